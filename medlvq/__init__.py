@@ -1,0 +1,3 @@
+"""Prototype classifiers for objects known only by how alike they are."""
+
+__version__ = "0.1.0"
