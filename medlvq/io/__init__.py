@@ -1,0 +1,10 @@
+"""Read distance matrices and label tables from the files that other tools write."""
+
+from medlvq._extras import needs_extra
+
+with needs_extra("cli"):
+    from medlvq.io._align import align
+    from medlvq.io._labels import read_labels
+    from medlvq.io._matrix import read_matrix
+
+__all__ = ["align", "read_labels", "read_matrix"]

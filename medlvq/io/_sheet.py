@@ -1,0 +1,122 @@
+"""The cells of a label file as text, from CSV, TSV or a workbook."""
+
+import csv
+import warnings
+import zipfile
+from contextlib import closing
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+import openpyxl
+
+from medlvq.io._limits import check_label_size
+from medlvq.io._lines import read_lines
+from medlvq.io._messages import quoted
+
+
+class SheetRow(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].lstrip().startswith("#")
+
+    def cell(self, at: int) -> str:
+        return self.cells[at] if at < len(self.cells) else ""
+
+
+def read_sheet(path: Path) -> list[SheetRow]:
+    """Return the rows that hold anything, without the empty cells at their ends."""
+    check_label_size(path.stat().st_size)
+    rows = _workbook_rows(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _text_rows(path)
+    for _, cells in rows:
+        while cells and not cells[-1].strip():
+            cells.pop()
+    rows = [row for row in rows if row.cells]
+    # A table may sit away from the sheet's left edge.
+    margin = min((_leading_gaps(cells) for _, cells in rows if len(cells) > 1), default=0)
+    if margin:
+        rows = [SheetRow(line, cells[margin:]) for line, cells in rows if len(cells) > margin]
+    return rows
+
+
+def _leading_gaps(cells: list[str]) -> int:
+    return next(at for at, cell in enumerate(cells) if cell.strip())
+
+
+def _workbook_rows(path: Path) -> list[SheetRow]:
+    content = BytesIO(path.read_bytes())
+    try:
+        with zipfile.ZipFile(content) as archive:
+            unpacked_size = sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError) as error:
+        raise _not_a_workbook(error) from None
+    check_label_size(unpacked_size)
+    try:
+        # openpyxl warns about styles and validation rules that it drops. Only values matter here.
+        with warnings.catch_warnings(action="ignore"):
+            return _first_table(openpyxl.load_workbook(content, read_only=True, data_only=True))
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+        raise _not_a_workbook(error) from None
+
+
+def _first_table(workbook: openpyxl.Workbook) -> list[SheetRow]:
+    """Pass over cover sheets, which hold no more than a column of notes."""
+    rows: list[SheetRow] = []
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # Some programs declare a wrong size.
+        found = [
+            SheetRow(number, ["" if value is None else str(value) for value in values])
+            for number, values in enumerate(sheet.values, 1)
+        ]
+        if sum(sum(map(bool, cells)) > 1 for _, cells in found) > 1:
+            return found
+        rows = rows or found
+    return rows
+
+
+def _not_a_workbook(error: Exception) -> ValueError:
+    return ValueError(f"this is not a whole xlsx workbook ({quoted(error)}); save it again")
+
+
+def _text_rows(path: Path) -> list[SheetRow]:
+    texts, size = [], 0
+    with closing(read_lines(path)) as lines:
+        for _, text in lines:
+            size += len(text)
+            check_label_size(size)
+            texts.append(text)
+    separator = _find_separator(texts)
+    if separator == " ":
+        texts = [text.replace("\t", " ") for text in texts]
+    # Otherwise spaces stay, so that " gut" beside "gut" can be reported.
+    skip_spaces = separator == " " or any(f'{separator} "' in text for text in texts)
+    # The last, empty line is swallowed only by a quote that is never closed.
+    reader = csv.reader([*texts, "\n"], delimiter=separator, skipinitialspace=skip_spaces)
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            rows.append(SheetRow(line, cells))
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _open_quote(line) from None
+    if rows[-1].cells:
+        raise _open_quote(rows[-1].line)
+    return rows
+
+
+def _open_quote(line: int) -> ValueError:
+    return ValueError(f"a cell on line {line} does not end; close or remove its opening quote")
+
+
+def _find_separator(texts: list[str]) -> str:
+    sample = [text.strip(" \n") for text in texts[:1000] if text.strip()]
+    uncommented = [text for text in sample if not text.startswith("#")]
+    counts = {mark: sum(mark in text for text in sample) for mark in "\t;,"}
+    commonest = max(counts, key=counts.__getitem__)
+    if 2 * counts[commonest] >= len(uncommented):
+        return commonest
+    # R's header is a cell short, so the first line need not have a space.
+    return " " if all(len(text.split()) > 1 for text in uncommented[1:]) else "\t"
