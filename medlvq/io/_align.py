@@ -61,6 +61,12 @@ def _square_values(matrix: pd.DataFrame) -> np.ndarray:
             f"The matrix is {len(rows):,} x {len(columns):,}, but training needs a square one; "
             "if its layout was misjudged, pass format= (--format)."
         )
+    # With ids on one axis only, nothing but symmetry shows that the other has the same order.
+    if _has_ids(rows) != _has_ids(columns) and not np.allclose(values[0], values[:, 0]):
+        raise ValueError(
+            "The matrix has ids on one axis only, and its first row and column differ, so the two "
+            "may be in different orders; give ids to both the rows and the columns."
+        )
     return values
 
 

@@ -138,11 +138,18 @@ def _find_decimal(numbers: list[tuple[int, str]], usual: str) -> str:
         marked = [(line, cell) for line, cell in numbers if mark in cell]
         if not marked:
             continue
-        if mark != usual and all(_GROUPED_OR_DECIMAL.fullmatch(cell) for _, cell in marked):
+        # 3.313 beside 817 is more likely thousands than a fraction, whatever the usual mark.
+        marked_lines = {line for line, _ in marked}
+        has_hundreds = any(
+            len(cell) == 3 and cell.isdigit() for line, cell in numbers if line in marked_lines
+        )
+        if (mark != usual or has_hundreds) and all(
+            _GROUPED_OR_DECIMAL.fullmatch(cell) for _, cell in marked
+        ):
             line, cell = marked[0]
             raise ValueError(
                 f"line {line}: {mark!r} in {cell!r} could be a decimal mark or a thousands "
-                f"separator; save the numbers ungrouped, with {usual!r} as the decimal mark"
+                "separator; save the numbers ungrouped, or with four decimals"
             )
         return mark
     return usual

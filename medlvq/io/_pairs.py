@@ -140,5 +140,5 @@ def _refuse_gaps(ids: pd.Index, low: np.ndarray, high: np.ndarray) -> None:
 def _left_out(count: int, needed: int, first: str, second: str) -> ValueError:
     return ValueError(
         f"{count:,} of the {needed:,} pairs are missing, such as {quoted(first)} with "
-        f"{quoted(second)}; compute the distances again without a cutoff"
+        f"{quoted(second)}; compute all pairs, without a cutoff, and spell each id one way"
     )

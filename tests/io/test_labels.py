@@ -134,3 +134,9 @@ def test_align_errors(rows, columns, labels, cause):
     matrix = pd.DataFrame(np.eye(3), rows and list(rows), columns and list(columns))
     with pytest.raises(ValueError, match=cause):
         align(matrix, pd.Series(labels))
+
+
+def test_align_refuses_reordered_columns_when_the_rows_have_no_ids(write):
+    matrix = read_matrix(write("b,a,c\n1.5,0,2\n0,1.5,3\n3,2,0\n"))
+    with pytest.raises(ValueError, match="ids on one axis only"):
+        align(matrix, pd.Series(SITES))

@@ -33,6 +33,7 @@ from medlvq.io import _limits, read_matrix
         ("b,1\nc,2,3\nd,4,5,6\n", "first object seems to lack a row"),
         (";a;b\na;0;1.234,5\nb;1.234,5;0\n", "line 2: '1.234,5' has a thousands separator"),
         ("\ta\tb\na\t0\t1,234\nb\t1,234\t0\n", "decimal mark or a thousands separator"),
+        (",a,b,c\nq,817,3.313,2.963\n", "decimal mark or a thousands separator"),
         ("b a 1\nc a 2\nd c 3\n", "3 of the 6 pairs are missing.*cutoff"),
         ("q a 1\nq b 2\nr a 3\n", "1 of the 4 pairs are missing, such as 'r' with 'b'"),
         ("b a 1\nc a 2\nc b 3\nc a 4\n", "'c', 'a' is listed twice"),
