@@ -1,0 +1,1 @@
+"""What the estimators share: reading input, serving from prototypes, and choosing candidates."""

@@ -1,0 +1,88 @@
+"""Checks of single arguments, with errors that name the argument and what it may be."""
+
+import math
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medlvq._typing import Floats
+
+
+def is_word(value: Any, word: str) -> bool:
+    """Equality that is safe for arguments which may also be arrays."""
+    return isinstance(value, str) and value == word
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+    return value
+
+
+def check_count(name: str, value: Any, alternatives: str = "") -> int:
+    if not is_whole(value) or value < 1:
+        raise ValueError(f"{name} must be a whole number of 1 or more{alternatives}; got {value!r}.")
+    return int(value)
+
+
+def check_number(name: str, value: Any, *, zero_allowed: bool = True) -> float:
+    if not is_number(value) or value < 0 or (value == 0 and not zero_allowed):
+        bound = "of 0 or more" if zero_allowed else "above 0"
+        raise ValueError(f"{name} must be a finite number {bound}; got {value!r}.")
+    return float(value)
+
+
+def check_workers(name: str, value: Any) -> int | None:
+    if value is not None and (not is_whole(value) or value == 0):
+        raise ValueError(f"{name} must be None or a whole number other than 0; got {value!r}.")
+    return value
+
+
+def check_weights(sample_weight: Any, n_objects: int) -> Floats:
+    weights = np.asarray(sample_weight, dtype=np.float64, order="C")
+    if weights.shape != (n_objects,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but there are {n_objects} objects."
+        )
+    is_bad = ~(np.isfinite(weights) & (weights >= 0))
+    if is_bad.any():
+        row = is_bad.argmax()
+        raise ValueError(
+            f"sample_weight[{row}] is {weights[row]}: weights must be finite and not negative."
+        )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero: at least one must be positive.")
+    return weights
+
+
+def require_memory(n_bytes: float, what: str, remedy: str) -> None:
+    """Refuse at once what would otherwise end in swapping or in the process being killed."""
+    if n_bytes > 2**26 and n_bytes > (limit := _memory_limit()):
+        raise ValueError(
+            f"{what} needs {n_bytes / 1e9:,.1f} GB of memory, and there is {limit / 1e9:,.1f} GB. "
+            f"{remedy}"
+        )
+
+
+def _memory_limit() -> float:
+    """The machine's memory or the container's, whichever is less; infinite where unknown."""
+    limits = [math.inf]
+    with suppress(AttributeError, ValueError):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(limits)

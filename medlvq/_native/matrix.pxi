@@ -1,0 +1,83 @@
+# Any real two-dimensional array, read in place.
+
+cdef dict DTYPES = {
+    ("f", sizeof(long double)): MLVQ_LONG_DOUBLE,  # first, since it may be no wider than double
+    ("f", 8): MLVQ_DOUBLE, ("f", 4): MLVQ_FLOAT, ("f", 2): MLVQ_HALF, ("b", 1): MLVQ_UINT8,
+    ("i", 1): MLVQ_INT8, ("i", 2): MLVQ_INT16, ("i", 4): MLVQ_INT32, ("i", 8): MLVQ_INT64,
+    ("u", 1): MLVQ_UINT8, ("u", 2): MLVQ_UINT16, ("u", 4): MLVQ_UINT32, ("u", 8): MLVQ_UINT64,
+}
+
+
+@cython.final
+cdef class Matrix:
+    """`array` as the dissimilarities max(scale * array + offset, 0); scale is +- a power of two."""
+    cdef mlvq_matrix c
+    cdef readonly object array
+
+    def __cinit__(self, array, double scale=1.0, double offset=0.0):
+        require(array.ndim == 2 and array.size > 0, "A matrix must have rows and columns.")
+        cdef Py_buffer view
+        PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+        self.c = mlvq_matrix(
+            <const char *>view.buf, view.shape[0], view.shape[1], view.strides[0], view.strides[1],
+            view.itemsize, MLVQ_DOUBLE, False, scale, offset,
+        )
+        PyBuffer_Release(&view)
+        self.array = array  # keeps the cells alive
+        self.c.dtype = DTYPES[array.dtype.kind, array.itemsize]
+        self.c.byte_swapped = not array.dtype.isnative
+
+    def __reduce__(self):
+        return Matrix, (self.array, self.c.scale, self.c.offset)
+
+    cdef inline double size(self) noexcept nogil:
+        return <double>self.c.n_rows * self.c.n_columns
+
+    cdef inline Py_ssize_t rows_per_piece(self) noexcept nogil:
+        return ceil_div(1 << 18, self.c.n_columns)
+
+    def part(self, key):
+        """The cells that `key` selects from the array, as the same dissimilarities."""
+        return Matrix(self.array[key], self.c.scale, self.c.offset)
+
+    def take(self, const Py_ssize_t[::1] columns not None, int n_threads):
+        """A row-major copy of some columns, in their own dtype."""
+        require_indices(columns, self.c.n_columns)
+        cdef Py_ssize_t piece, n = self.c.n_rows, width = columns.shape[0]
+        cdef Py_ssize_t n_pieces = ceil_div(n, ROWS_PER_PIECE)
+        cdef Matrix taken = Matrix(np.empty((n, width), self.array.dtype), self.c.scale, self.c.offset)
+        for piece in prange(n_pieces, nogil=True, num_threads=team(n_threads, n_pieces, n * width)):
+            mlvq_take_columns(
+                &self.c, <const ptrdiff_t *>&columns[0], width, piece * ROWS_PER_PIECE,
+                piece_end(piece, ROWS_PER_PIECE, n), <char *>taken.c.cells,
+            )
+        return taken
+
+    def read(self, const Py_ssize_t[::1] columns not None, int n_threads):
+        """The dissimilarities in some columns, as float64 of shape (len(columns), n_rows)."""
+        require_indices(columns, self.c.n_columns)
+        cdef Py_ssize_t piece, j, n = self.c.n_rows, width = columns.shape[0]
+        cdef Py_ssize_t n_pieces = ceil_div(n, ROWS_PER_PIECE)
+        cdef double[:, ::1] out = np.empty((width, n))
+        for piece in prange(n_pieces, nogil=True, num_threads=team(n_threads, n_pieces, n * width)):
+            for j in range(width):
+                mlvq_read_column(
+                    &self.c, columns[j], piece * ROWS_PER_PIECE,
+                    piece_end(piece, ROWS_PER_PIECE, n), &out[j, 0],
+                )
+        return out.base
+
+    def value_range(self, int n_threads):
+        """The smallest and largest raw cell; both NaN if any cell is not finite."""
+        cdef Py_ssize_t piece, size = self.rows_per_piece(), n = self.c.n_rows
+        cdef Py_ssize_t n_pieces = ceil_div(n, size)
+        cdef double whole[2]
+        if n_pieces == 1:  # a single prediction comes this way, so nothing is allocated
+            kernels.value_range(&self.c, 0, n, whole)
+            return whole[0], whole[1]
+        cdef double[:, ::1] ranges = np.empty((n_pieces, 2))
+        for piece in prange(
+            n_pieces, nogil=True, schedule="guided", num_threads=team(n_threads, n_pieces, self.size())
+        ):
+            kernels.value_range(&self.c, piece * size, piece_end(piece, size, n), &ranges[piece, 0])
+        return float(ranges.base.min()), float(ranges.base.max())

@@ -1,0 +1,26 @@
+"""The progress bar behind ``verbose``."""
+
+import sys
+import time
+
+
+class Progress:
+    """A bar on standard error: redrawn in place on a terminal, and a line at a time in a log."""
+
+    _WIDTH = 24
+
+    def __init__(self, title: str, verbose: int) -> None:
+        self._title, self._verbose = title, verbose
+        self._started = time.monotonic()
+        self._next_draw = self._started
+
+    def show(self, done: float, note: str = "") -> None:
+        """Report that the share `done` is behind us. The bar ends when that reaches 1."""
+        if not self._verbose or ((now := time.monotonic()) < self._next_draw and done < 1):
+            return
+        on_terminal = sys.stderr.isatty()
+        self._next_draw = now + (0.1 if on_terminal else 2.0)
+        bar = ("#" * round(done * self._WIDTH)).ljust(self._WIDTH, ".")
+        line = f"{self._title} [{bar}] {done:4.0%} {now - self._started:.1f}s {note}"
+        end = "\r" if on_terminal and done < 1 else "\n"
+        print(line.ljust(79) if on_terminal else line, end=end, file=sys.stderr, flush=True)

@@ -1,0 +1,91 @@
+"""What the two rules mean outside the kernels: memberships from scores, and the widths."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from medlvq._checks import is_word
+from medlvq._native import Slots
+from medlvq._typing import Codes, Floats
+
+RULES = ("glvq", "rslvq")
+
+# Shares of the spread at the start. A wide sigma lets far objects pull; a narrow one fits the border.
+_GLVQ_WIDTHS = np.array([0.5, 0.25, 0.12])
+_RSLVQ_SQUARED_WIDTHS = np.array([1.0, 0.5, 0.25])
+
+
+def log_odds(rule: str, scores: Floats, sigma: float) -> Floats:
+    """The log-odds of the memberships that go with `scores`."""
+    if rule == "rslvq":
+        return scores
+    if sigma == 0:
+        return np.where(scores == 0, 0.0, np.copysign(np.inf, scores))
+    with np.errstate(over="ignore"):
+        return scores / sigma
+
+
+def memberships(rule: str, scores: Floats, sigma: float) -> Floats:
+    """(p, q) of shape (2, n), each from its own sigmoid so that a tiny one keeps its digits."""
+    odds = log_odds(rule, scores, sigma)
+    return expit(np.stack([odds, -odds]))
+
+
+def check_widths(sigma: Any, rule: str) -> Floats | None:
+    """The user's widths, or None for "auto"."""
+    if is_word(sigma, "auto"):
+        return None
+    widths = np.atleast_1d(sigma)
+    if (
+        widths.dtype.kind not in "fiu"
+        or widths.ndim != 1
+        or not widths.size
+        or not np.isfinite(widths).all()
+        or widths.min() < 0
+        or (widths[1:] > widths[:-1]).any()
+    ):
+        raise ValueError(
+            f"sigma must be 'auto', a number of 0 or more, or a falling sequence; got {sigma!r}."
+        )
+    if rule == "rslvq" and widths[-1] == 0:
+        raise ValueError("sigma must be above 0 under rule='rslvq': it is the Gaussians' width.")
+    return widths.astype(np.float64)
+
+
+def automatic_widths(slots: Slots, distances: Floats, codes: Codes, weights: Floats) -> Floats:
+    """A falling schedule, from how the objects lie among the starting prototypes."""
+    ends = np.cumsum(slots.counts)
+    nearest = np.stack([part.min(axis=0) for part in np.split(distances, ends[:-1])])
+    nearest = np.minimum(nearest, 1e100)  # so that squares are finite
+    if len(nearest) == 2:
+        far, near = nearest
+    else:
+        objects = np.arange(len(codes))
+        near = nearest[codes, objects]
+        nearest[codes, objects] = np.inf
+        far = nearest.min(axis=0)
+
+    if slots.rule == "glvq":
+        margins = (far - near) / np.where(far + near > 0, far + near, 1)
+        return _GLVQ_WIDTHS * (spread(margins, weights) or 1.0)
+    margins = far**2 - near**2
+    deviation = 1.48 * _median(np.abs(margins - _median(margins, weights)), weights)
+    # With many duplicates most margins are equal, and the median deviation is 0.
+    return np.sqrt(_RSLVQ_SQUARED_WIDTHS * (deviation or spread(margins, weights) or 1.0))
+
+
+def spread(values: Floats, weights: Floats) -> float:
+    """The standard deviation; exactly 0 if the values are all equal."""
+    values = values - values[weights.argmax()]
+    shares = weights / weights.sum()
+    with np.errstate(over="ignore"):
+        squares = np.minimum(np.square(values - (shares * values).sum()), 1e300)
+    return float(np.sqrt((shares * squares).sum()))
+
+
+def _median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    totals = weights[order].cumsum()
+    middle = [totals.searchsorted(totals[-1] / 2, side) for side in ("left", "right")]
+    return float(values[order[middle]].mean())

@@ -1,0 +1,90 @@
+"""Where the search starts: how many prototypes each class gets, and which."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from medlvq._base.candidates import Candidates
+from medlvq._base.labels import class_index
+from medlvq._checks import check_count
+from medlvq._typing import Array, Codes, Floats, Indices
+
+_SAMPLE = 300  # objects of a class; the search moves on from the medoids anyway
+
+
+def check_counts(spec: Any, classes: Array) -> Indices:
+    """``prototypes_per_class`` as a count for each of `classes`."""
+    name = "prototypes_per_class"
+    if not isinstance(spec, Mapping):
+        count = check_count(name, spec, ", a dict of them by label, or 'auto'")
+        return np.full(len(classes), min(count, 2**31), dtype=np.intp)
+    counts = np.zeros(len(classes), dtype=np.intp)
+    for label, count in spec.items():
+        counts[class_index(classes, label, f"A key of {name}")] = min(
+            check_count(f"{name}[{label!r}]", count), 2**31
+        )
+    if not counts.all():
+        raise ValueError(f"{name} has no count for class {classes.tolist()[counts.argmin()]!r}.")
+    return counts
+
+
+def random_start(candidates: Candidates, counts: Indices, rng: np.random.Generator) -> Indices:
+    """Columns of `candidates`, ordered by class."""
+    return np.concatenate(
+        [
+            rng.choice(members, min(count, len(members)), replace=False)
+            for members, count in zip(candidates.members, counts, strict=True)
+        ]
+    )
+
+
+def medoid_start(
+    candidates: Candidates, counts: Indices, codes: Codes, weights: Floats, rng: np.random.Generator
+) -> Indices:
+    """The k-medoids of a sample of each class, as columns of `candidates` ordered by class."""
+    start = []
+    for code, (members, count) in enumerate(zip(candidates.members, counts, strict=True)):
+        if count >= len(members):
+            start.append(members)
+            continue
+        size = max(_SAMPLE, 2 * count)
+        columns = _at_most(members, size, rng)
+        rows = _at_most(np.flatnonzero((codes == code) & (weights > 0)), size, rng)
+        distances = candidates.matrix.part(np.ix_(rows, columns)).read(np.arange(len(columns)), 1)
+        start.append(columns[_k_medoids(distances * (weights[rows] / weights.max()), count)])
+    return np.concatenate(start)
+
+
+def _at_most(items: Indices, size: int, rng: np.random.Generator) -> Indices:
+    return items if len(items) <= size else np.sort(rng.choice(items, size, replace=False))
+
+
+def _k_medoids(costs: Floats, count: int) -> Indices:
+    """Add medoids greedily, then re-centre each on the objects that it wins.
+
+    ``costs[j, i]`` is what object i costs when candidate j stands for it.
+    """
+    medoids = np.empty(count, dtype=np.intp)
+    nearest = np.full(costs.shape[1], np.inf)
+    for k in range(count):
+        totals = np.minimum(costs, nearest).sum(axis=1)
+        totals[medoids[:k]] = np.inf
+        medoids[k] = _first_lowest(totals)
+        nearest = np.minimum(nearest, costs[medoids[k]])
+
+    for _ in range(10):
+        before = medoids.copy()
+        winners = costs[medoids].argmin(axis=0)
+        for k in np.unique(winners):
+            totals = costs[:, winners == k].sum(axis=1)
+            totals[np.delete(medoids, k)] = np.inf
+            medoids[k] = _first_lowest(totals)
+        if np.array_equal(before, medoids):
+            break
+    return medoids
+
+
+def _first_lowest(totals: Floats) -> int:
+    """Sums that differ only by rounding are a tie, which goes to the lowest index."""
+    return int((totals <= totals.min() * (1 + 1e-12)).argmax())

@@ -1,0 +1,6 @@
+"""The measures that models train on, and the compiled routines behind them."""
+
+from medlvq.objectives._measures import ACP, FBeta
+from medlvq.objectives._routines import auroc, mcc, soft_confusion
+
+__all__ = ["ACP", "FBeta", "auroc", "mcc", "soft_confusion"]

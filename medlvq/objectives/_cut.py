@@ -1,0 +1,31 @@
+"""The cut in a score that serves an objective best."""
+
+import numpy as np
+
+from medlvq._typing import Codes, Floats
+from medlvq.objectives._measures import USER_FUNCTION, Counts, Objective
+
+
+def best_cut(objective: Objective, labels: Codes, scores: Floats, weights: Floats) -> float:
+    """The threshold above which to predict label 1. Of equal cuts, the one nearest to 0."""
+    counted = weights > 0
+    levels, level = np.unique(scores[counted], return_inverse=True)
+    positive_weights = (weights * labels)[counted]
+    positives = np.bincount(level, positive_weights)
+    negatives = np.bincount(level, weights[counted] - positive_weights)
+
+    # Cut k has the lowest k levels at or below it.
+    between = np.minimum(levels[:-1] / 2 + levels[1:] / 2, np.nextafter(levels[1:], -np.inf))
+    cuts = np.r_[levels[0] - max(1, abs(levels[0])), between, levels[-1]]
+    counts = Counts(
+        tp=np.r_[positives[::-1].cumsum()[::-1], 0],
+        fp=np.r_[negatives[::-1].cumsum()[::-1], 0],
+        fn=np.r_[0, positives.cumsum()],
+        tn=np.r_[0, negatives.cumsum()],
+    )
+    if objective.name == USER_FUNCTION and len(levels) > 1:
+        # The outer cuts predict one class only, where most formulas divide by zero.
+        cuts, counts = cuts[1:-1], Counts(*(count[1:-1] for count in counts))
+    merits = objective.merit(counts)
+    best = cuts[merits >= merits.max() - 1e-12 * abs(merits.max())]
+    return float(best[np.abs(best).argmin()])

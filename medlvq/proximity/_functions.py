@@ -1,0 +1,72 @@
+"""A user's own function as a metric, by pairs or by blocks."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from medlvq._typing import Array
+from medlvq.proximity._base import Proximity
+from medlvq.proximity._values import as_real_array
+
+
+class PairFunction(Proximity):
+    """A dissimilarity ``f(a, b)``."""
+
+    _prefer = "processes"  # Python code holds the GIL
+    _cells_per_block = 2**16
+
+    def __init__(self, f: Callable[[Any, Any], Any]) -> None:
+        self.f = f
+
+    def _block(self, A: Array, B: Array, n_threads: int) -> Array:
+        columns = list(B)
+        block = np.empty((len(A), len(B)))
+        for row, a in zip(block, A, strict=True):
+            values = [self.f(a, b) for b in columns]
+            if not set(map(type, values)) <= {float, int, np.float64}:
+                for b, value in zip(columns, values, strict=True):
+                    _check_number(value, a, b)
+            row[:] = values
+        return block
+
+
+class Batched(Proximity):
+    """A user's function ``f(A, B)`` that returns the block of values for two sets of objects.
+
+    Parameters
+    ----------
+    f : callable
+        Gets two arrays if the objects came as an array, and two lists otherwise. Returns an array
+        of shape ``(len(A), len(B))``.
+    is_similarity : bool, default=False
+        Whether a larger value means more alike.
+    """
+
+    _prefer = "processes"
+
+    def __init__(self, f: Callable[[Any, Any], Any], *, is_similarity: bool = False) -> None:
+        self.f = f
+        self.is_similarity = is_similarity
+
+    def _block(self, A: Array, B: Array, n_threads: int) -> Array:
+        rows, columns = (
+            list(objects) if objects.dtype == object and objects.ndim == 1 else objects
+            for objects in (A, B)
+        )
+        block = as_real_array(self.f(rows, columns), "The metric's result")
+        if block.shape != (len(A), len(B)):
+            raise ValueError(
+                f"The metric returned shape {block.shape} for {len(A)} and {len(B)} objects: "
+                f"it must return shape {(len(A), len(B))}."
+            )
+        return block
+
+
+def _check_number(value: Any, a: Any, b: Any) -> None:
+    if not isinstance(value, Real) and not (np.ndim(value) == 0 and hasattr(value, "__float__")):
+        raise ValueError(
+            f"The metric returned {value!r:.60} for the pair ({a!r:.60}, {b!r:.60}): it must return "
+            "one number. For a function of two sets of objects, use medlvq.proximity.Batched."
+        )

@@ -1,0 +1,204 @@
+/* The body of the swap scan.
+ *
+ * A candidate changes an object's loss by a `common` amount whichever prototype leaves, plus an
+ * `extra` amount if the one that leaves is the object's nearest on that side. Summing the first
+ * by candidate and the second by (slot, candidate) prices every swap in one read of the matrix.
+ * Candidates lie across the vector lanes, so reads are contiguous and nothing is scattered.
+ */
+#ifndef MEDLVQ_SCAN_H
+#define MEDLVQ_SCAN_H
+
+#include "strips.h"
+
+/* Sums stay in float for this many rows, and then move to double. */
+enum { SCAN_ROWS = 8192 };
+
+INLINE int planes_of(const mlvq_loss *loss)
+{
+    return loss->kind == MLVQ_LOSS_COUNTS ? 2 : 1;
+}
+
+/* Whole strips, and a line more so that the rows of the sums do not collide in the cache. */
+INLINE ptrdiff_t padded_width(ptrdiff_t width)
+{
+    return (width + MLVQ_STRIP - 1) / MLVQ_STRIP * MLVQ_STRIP + CACHE_LINE / sizeof(float);
+}
+
+/* 1 / sigma in base two. A steep finite slope stands in for sigma = 0. */
+INLINE float glvq_slope(double sigma)
+{
+    return sigma > 1e-30 ? (float)(LOG2_E / sigma) : 1e30f;
+}
+
+/* Turns a dissimilarity into the root of its Gaussian's exponent in base two. */
+INLINE float rslvq_slope(double sigma)
+{
+    return (float)(sqrt(LOG2_E) / MAX(sigma, 1e-18));
+}
+
+INLINE float glvq_log_odds(float near, float far, float slope)
+{
+    return (far - near) / (far + near + 1e-36f) * slope;
+}
+
+INLINE float loss_of(mlvq_loss_kind kind, const float *ranks, float wrong)
+{
+    return kind == MLVQ_LOSS_RANKS ? ranks[(int32_t)(wrong * MLVQ_RANK_BINS + 0.5f)] : wrong;
+}
+
+INLINE const float *ranks_of(const mlvq_loss *loss, int32_t label)
+{
+    return loss->kind == MLVQ_LOSS_RANKS ? loss->ranks + label * (MLVQ_RANK_BINS + 1) : NULL;
+}
+
+/* `extra` is added to the nearest slot of both sides in every lane. The sum under a slot of the
+ * wrong class is never read, which saves masking it. */
+#define STRIP_PARAMETERS                                                                         \
+    mlvq_loss_kind kind, const mlvq_scan_row *restrict row, float slope,                         \
+        const float *restrict ranks, const float *restrict distances,                            \
+        const int32_t *restrict classes, const float *restrict alarm_costs,                      \
+        float *restrict common_sums, float *restrict own_sums, float *restrict rival_sums
+
+/* Each strip is done in stages. In one loop, the CPU would wait on a lane's long chain of
+ * divisions and products instead of overlapping the lanes. */
+#define EACH_LANE for (int lane = 0; lane < MLVQ_STRIP; lane++)
+#define IS_OWN (classes[lane] == r.label)
+#define SIDE(field) (IS_OWN ? r.side[0].field : r.side[1].field)
+
+INLINE void glvq_strip(STRIP_PARAMETERS)
+{
+    const mlvq_scan_row r = *row;
+    _Alignas(CACHE_LINE) float values[MLVQ_STRIP];
+    EACH_LANE {
+        float distance = at_most(distances[lane], SIDE(glvq.second));
+        values[lane] = glvq_log_odds(distance, SIDE(glvq.opposite), IS_OWN ? slope : -slope);
+    }
+    EACH_LANE values[lane] = quick_exp2(values[lane]);
+    EACH_LANE values[lane] = loss_of(kind, ranks, 1.0f / (1.0f + values[lane]));
+    EACH_LANE {
+        float loss = values[lane], alarm_cost = alarm_costs[lane];
+        if (kind == MLVQ_LOSS_COSTS) {
+            int enters = !IS_OWN & (distances[lane] < r.side[1].glvq.second);
+            loss *= enters ? r.miss_cost + alarm_cost : SIDE(glvq.cost);
+        }
+        float change = r.weight * (loss - r.loss);
+        float common = distances[lane] < SIDE(glvq.nearest) ? change : 0.0f;
+        common_sums[lane] += common;
+        own_sums[lane] += change - common;
+        rival_sums[lane] += change - common;
+    }
+}
+
+INLINE void rslvq_strip(STRIP_PARAMETERS)
+{
+    const mlvq_scan_row r = *row;
+    _Alignas(CACHE_LINE) float gaussians[MLVQ_STRIP], changes[2][MLVQ_STRIP];
+    EACH_LANE {
+        float root = distances[lane] * slope;
+        gaussians[lane] = quick_exp2(r.shift - root * root);
+    }
+#define CHANGE(k)                                                                                 \
+    EACH_LANE {                                                                                   \
+        float cost = kind == MLVQ_LOSS_COSTS ? r.miss_cost + alarm_costs[lane] : 1.0f;            \
+        float wrong_mass = SIDE(rslvq.wrong_mass[k]) + (IS_OWN ? 0.0f : cost) * gaussians[lane];  \
+        float wrong = wrong_mass / (SIDE(rslvq.mass[k]) + gaussians[lane]);                       \
+        changes[k][lane] = r.weight * (loss_of(kind, ranks, wrong) - SIDE(rslvq.loss[k]));        \
+    }
+    CHANGE(0)
+    CHANGE(1)
+#undef CHANGE
+    EACH_LANE {
+        common_sums[lane] += changes[0][lane];
+        own_sums[lane] += changes[1][lane] - changes[0][lane];
+        rival_sums[lane] += changes[1][lane] - changes[0][lane];
+    }
+}
+
+#undef SIDE
+#undef IS_OWN
+
+/* The working arrays of one band of columns. sums[plane][slot] has the common sums last. */
+typedef struct {
+    ptrdiff_t begin, end, stride;
+    int32_t *classes;
+    float *alarm_costs, *sums;
+} scan_band;
+
+INLINE void scan_rows(const mlvq_scan *scan, scan_band band, ptrdiff_t first_row, ptrdiff_t end_row)
+{
+    const mlvq_matrix matrix = *scan->candidates;
+    const mlvq_loss *loss = scan->loss;
+    int is_glvq = scan->model->prototypes.rule == MLVQ_GLVQ;
+    float slope = is_glvq ? glvq_slope(loss->sigma) : rslvq_slope(loss->sigma);
+    ptrdiff_t n_slots = scan->model->prototypes.n_slots;
+    ptrdiff_t rows_ahead = rows_ahead_for(band.end - band.begin);
+    char spare[STRIP_BYTES];
+    _Alignas(CACHE_LINE) float distances[MLVQ_STRIP];
+
+    for (ptrdiff_t i = first_row; i < end_row; i++) {
+        const mlvq_scan_row *row = scan->rows + i;
+        const float *ranks = ranks_of(loss, row->label);
+        float *sums = band.sums + (planes_of(loss) - 1) * row->label * (n_slots + 1) * band.stride;
+        for (ptrdiff_t j = 0; j < band.end - band.begin; j += MLVQ_STRIP) {
+            prefetch_below(&matrix, i, band.begin + j, rows_ahead);
+            read_dissimilarities(&matrix, strip_at(&matrix, i, band.begin + j, spare), distances);
+/* A constant kind gives each case a loop of its own, with no branch left in it. */
+#define RUN(strip, kind)                                                                     \
+    strip(kind, row, slope, ranks, distances, band.classes + j, band.alarm_costs + j,        \
+          sums + n_slots * band.stride + j, sums + row->side[0].slot * band.stride + j,      \
+          sums + row->side[1].slot * band.stride + j)
+#define CASE(kind)                                                   \
+    case kind:                                                       \
+        is_glvq ? RUN(glvq_strip, kind) : RUN(rslvq_strip, kind);    \
+        break;
+            switch (loss->kind) {
+                CASE(MLVQ_LOSS_COUNTS)
+                CASE(MLVQ_LOSS_COSTS)
+                CASE(MLVQ_LOSS_RANKS)
+            }
+#undef CASE
+#undef RUN
+        }
+    }
+}
+
+/* Add the sums of the band to the changes of its swaps, or start these from the removals. */
+INLINE void collect_changes(const mlvq_scan *scan, scan_band band, int is_first)
+{
+    const mlvq_prototypes *prototypes = &scan->model->prototypes;
+    ptrdiff_t n_slots = prototypes->n_slots;
+    for (int plane = 0; plane < planes_of(scan->loss); plane++) {
+        const float *sums = band.sums + plane * (n_slots + 1) * band.stride;
+        for (ptrdiff_t rank = 0; rank < scan->depth; rank++) {
+            double *changes =
+                scan->changes + (plane * scan->depth + rank) * scan->candidates->n_columns + band.begin;
+            for (ptrdiff_t j = 0; j < band.end - band.begin; j++) {
+                ptrdiff_t slot = prototypes->first_slot[band.classes[j]] + rank;
+                if (slot >= prototypes->first_slot[band.classes[j] + 1])
+                    changes[j] = 0.0;
+                else
+                    changes[j] = (is_first ? scan->removals[plane * n_slots + slot] : changes[j]) +
+                                 sums[slot * band.stride + j] + sums[n_slots * band.stride + j];
+            }
+        }
+    }
+}
+
+INLINE void scan_swaps(const mlvq_scan *scan, ptrdiff_t begin, ptrdiff_t end, void *scratch)
+{
+    ptrdiff_t stride = padded_width(end - begin), n_rows = scan->candidates->n_rows;
+    float *floats = scratch;
+    scan_band band = {begin, end, stride, scratch, floats + stride, floats + 2 * stride};
+    for (ptrdiff_t j = 0; j < stride; j++) {
+        int32_t c = band.classes[j] = scan->candidate_class[MIN(begin + j, end - 1)];
+        band.alarm_costs[j] = scan->loss->kind == MLVQ_LOSS_COSTS ? scan->loss->alarm_costs[c] : 0.0f;
+    }
+    ptrdiff_t n_sums = planes_of(scan->loss) * (scan->model->prototypes.n_slots + 1) * stride;
+    for (ptrdiff_t row = 0; row < n_rows; row += SCAN_ROWS) {
+        memset(band.sums, 0, (size_t)n_sums * sizeof *band.sums);
+        scan_rows(scan, band, row, MIN(row + SCAN_ROWS, n_rows));
+        collect_changes(scan, band, row == 0);
+    }
+}
+
+#endif
