@@ -11,11 +11,9 @@
 #if defined(__GNUC__)
 #define INLINE static inline __attribute__((always_inline))
 #define PREFETCH(address) __builtin_prefetch(address)
-#define NO_UNROLL _Pragma("GCC unroll 1") /* a short loop, once unrolled, is not vectorised */
 #else
 #define INLINE static __forceinline
 #define PREFETCH(address) ((void)(address))
-#define NO_UNROLL
 #endif
 
 /* Unlike fmin and fmax, these compile to one instruction. */
@@ -57,10 +55,10 @@ INLINE float at_least(float value, float negative_limit)
     return float_of_bits(MIN(bits, limit));
 }
 
-INLINE float positive_part(float value)
+INLINE float at_least_positive(float value, float positive_limit)
 {
-    int32_t bits = (int32_t)bits_of_float(value);
-    return float_of_bits((uint32_t)MAX(bits, 0));
+    int32_t bits = (int32_t)bits_of_float(value), limit = (int32_t)bits_of_float(positive_limit);
+    return float_of_bits((uint32_t)MAX(bits, limit));
 }
 
 /* The two zeros are equal, so they get the same bits. */
@@ -74,17 +72,24 @@ INLINE uint64_t bits_of_double(double value)
 
 #define LOG2_E 1.4426950408889634
 
-/* 2^t to a relative 2e-7, in code that vectorises. t is clamped, so that sums and quotients of
- * the results neither overflow nor turn into slow denormals. */
+/* Powers of two are clamped to this exponent, so that their sums and quotients neither overflow
+ * nor turn into slow denormals. */
+#define MAX_EXPONENT 60.0f
+/* 1.5 * 2^23. Adding it rounds a float to a whole number, and leaves that in the low bits. */
+#define ROUNDER 12582912.0f
+
+INLINE float times_power_of_two(float value, float exponent_plus_rounder)
+{
+    return float_of_bits(bits_of_float(value) + (bits_of_float(exponent_plus_rounder) << 23));
+}
+
+/* 2^t to a relative 2e-7, in code that vectorises. */
 INLINE float quick_exp2(float t)
 {
-    const float limit = 60.0f, rounder = 12582912.0f; /* 1.5 * 2^23: adding it drops the fraction */
-    t = at_least(at_most(t, limit), -limit);
-    float whole = t + rounder;
-    float f = t - (whole - rounder);
+    t = at_least(at_most(t, MAX_EXPONENT), -MAX_EXPONENT);
+    float whole = t + ROUNDER, f = t - (whole - ROUNDER);
     float tail = 0.05550734f + f * (0.00967151f + f * 0.00132647f); /* a minimax fit */
-    float power = 1.0f + f * (0.69314698f + f * (0.24022242f + f * tail));
-    return float_of_bits(bits_of_float(power) + (bits_of_float(whole) << 23));
+    return times_power_of_two(1.0f + f * (0.69314698f + f * (0.24022242f + f * tail)), whole);
 }
 
 #endif

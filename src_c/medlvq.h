@@ -161,7 +161,7 @@ typedef struct {
         int32_t slot; /* the nearest prototype on this side */
         union {
             /* The cost is that of the nearest rival once this side's nearest has left. */
-            struct { float nearest, second, opposite, cost; } glvq;
+            struct { float nearest, second, cost; } glvq;
             /* What remains when [0] a typical other prototype or [1] the nearest one leaves. */
             struct { float mass[2], wrong_mass[2], loss[2]; } rslvq;
         };

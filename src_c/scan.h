@@ -27,18 +27,24 @@ INLINE ptrdiff_t padded_width(ptrdiff_t width)
 /* 1 / sigma in base two. A steep finite slope stands in for sigma = 0. */
 INLINE float glvq_slope(double sigma)
 {
-    return sigma > 1e-30 ? (float)(LOG2_E / sigma) : 1e30f;
+    return (float)(LOG2_E / MIN(MAX(sigma, 1e-20), 1e20));
 }
 
 /* Turns a dissimilarity into the root of its Gaussian's exponent in base two. */
 INLINE float rslvq_slope(double sigma)
 {
-    return (float)(sqrt(LOG2_E) / MAX(sigma, 1e-18));
+    return (float)(sqrt(LOG2_E) / MIN(MAX(sigma, 1e-18), 1e18));
 }
 
-INLINE float glvq_log_odds(float near, float far, float slope)
+/* The membership in the rival class for the margin z: 1 / (1 + 2^(slope z)), to 2e-7. The power
+ * is itself a quotient, which shares the sigmoid's one division. */
+INLINE float glvq_wrong(float z, float slope)
 {
-    return (far - near) / (far + near + 1e-36f) * slope;
+    float limit = MAX_EXPONENT / slope;
+    z = at_least(at_most(z, limit), -limit);
+    float whole = z * slope + ROUNDER, f = z * slope - (whole - ROUNDER);
+    float even = f * f + 25.0391067f, above = even + 8.67783884f * f, below = even - 8.67783884f * f;
+    return below / (below + times_power_of_two(above, whole));
 }
 
 INLINE float loss_of(mlvq_loss_kind kind, const float *ranks, float wrong)
@@ -54,7 +60,7 @@ INLINE const float *ranks_of(const mlvq_loss *loss, int32_t label)
 /* `extra` is added to the nearest slot of both sides in every lane. The sum under a slot of the
  * wrong class is never read, which saves masking it. */
 #define STRIP_PARAMETERS                                                                         \
-    mlvq_loss_kind kind, const mlvq_scan_row *restrict row, float slope,                         \
+    mlvq_loss_kind kind, const mlvq_scan_row r, float slope,                                     \
         const float *restrict ranks, const float *restrict distances,                            \
         const int32_t *restrict classes, const float *restrict alarm_costs,                      \
         float *restrict common_sums, float *restrict own_sums, float *restrict rival_sums
@@ -67,22 +73,26 @@ INLINE const float *ranks_of(const mlvq_loss *loss, int32_t label)
 
 INLINE void glvq_strip(STRIP_PARAMETERS)
 {
-    const mlvq_scan_row r = *row;
-    _Alignas(CACHE_LINE) float values[MLVQ_STRIP];
+    _Alignas(CACHE_LINE) float values[MLVQ_STRIP], totals[MLVQ_STRIP];
     EACH_LANE {
-        float distance = at_most(distances[lane], SIDE(glvq.second));
-        values[lane] = glvq_log_odds(distance, SIDE(glvq.opposite), IS_OWN ? slope : -slope);
+        /* The nearest on the candidate's side has left, unless the candidate is nearer still. */
+        float own = at_most(distances[lane], r.side[0].glvq.second);
+        float rival = at_most(distances[lane], r.side[1].glvq.second);
+        own = IS_OWN ? own : r.side[0].glvq.nearest;
+        rival = IS_OWN ? r.side[1].glvq.nearest : rival;
+        totals[lane] = rival + own;
+        values[lane] = (rival - own) / totals[lane];
     }
-    EACH_LANE values[lane] = quick_exp2(values[lane]);
-    EACH_LANE values[lane] = loss_of(kind, ranks, 1.0f / (1.0f + values[lane]));
+    EACH_LANE values[lane] = glvq_wrong(values[lane], slope);
     EACH_LANE {
-        float loss = values[lane], alarm_cost = alarm_costs[lane];
+        float loss = loss_of(kind, ranks, values[lane]), alarm_cost = alarm_costs[lane];
         if (kind == MLVQ_LOSS_COSTS) {
             int enters = !IS_OWN & (distances[lane] < r.side[1].glvq.second);
             loss *= enters ? r.miss_cost + alarm_cost : SIDE(glvq.cost);
         }
-        float change = r.weight * (loss - r.loss);
-        float common = distances[lane] < SIDE(glvq.nearest) ? change : 0.0f;
+        float change = r.weight * loss - r.weight * r.loss;
+        int is_nearest = totals[lane] < r.side[0].glvq.nearest + r.side[1].glvq.nearest;
+        float common = is_nearest ? change : 0.0f;
         common_sums[lane] += common;
         own_sums[lane] += change - common;
         rival_sums[lane] += change - common;
@@ -91,26 +101,27 @@ INLINE void glvq_strip(STRIP_PARAMETERS)
 
 INLINE void rslvq_strip(STRIP_PARAMETERS)
 {
-    const mlvq_scan_row r = *row;
-    _Alignas(CACHE_LINE) float gaussians[MLVQ_STRIP], changes[2][MLVQ_STRIP];
+    _Alignas(CACHE_LINE) float gaussians[MLVQ_STRIP], values[2][MLVQ_STRIP];
     EACH_LANE {
         float root = distances[lane] * slope;
         gaussians[lane] = quick_exp2(r.shift - root * root);
     }
-#define CHANGE(k)                                                                                 \
+#define WRONG(k)                                                                                  \
     EACH_LANE {                                                                                   \
         float cost = kind == MLVQ_LOSS_COSTS ? r.miss_cost + alarm_costs[lane] : 1.0f;            \
         float wrong_mass = SIDE(rslvq.wrong_mass[k]) + (IS_OWN ? 0.0f : cost) * gaussians[lane];  \
-        float wrong = wrong_mass / (SIDE(rslvq.mass[k]) + gaussians[lane]);                       \
-        changes[k][lane] = r.weight * (loss_of(kind, ranks, wrong) - SIDE(rslvq.loss[k]));        \
-    }
-    CHANGE(0)
-    CHANGE(1)
-#undef CHANGE
+        values[k][lane] = wrong_mass / (SIDE(rslvq.mass[k]) + gaussians[lane]);                   \
+    }                                                                                             \
+    EACH_LANE values[k][lane] = loss_of(kind, ranks, values[k][lane]);
+    WRONG(0)
+    WRONG(1)
+#undef WRONG
     EACH_LANE {
-        common_sums[lane] += changes[0][lane];
-        own_sums[lane] += changes[1][lane] - changes[0][lane];
-        rival_sums[lane] += changes[1][lane] - changes[0][lane];
+        float common = r.weight * (values[0][lane] - SIDE(rslvq.loss[0]));
+        float extra = r.weight * (values[1][lane] - SIDE(rslvq.loss[1])) - common;
+        common_sums[lane] += common;
+        own_sums[lane] += extra;
+        rival_sums[lane] += extra;
     }
 }
 
@@ -121,7 +132,7 @@ INLINE void rslvq_strip(STRIP_PARAMETERS)
 typedef struct {
     ptrdiff_t begin, end, stride;
     int32_t *classes;
-    float *alarm_costs, *sums;
+    float *alarm_costs, *distances, *sums;
 } scan_band;
 
 INLINE void scan_rows(const mlvq_scan *scan, scan_band band, ptrdiff_t first_row, ptrdiff_t end_row)
@@ -131,34 +142,35 @@ INLINE void scan_rows(const mlvq_scan *scan, scan_band band, ptrdiff_t first_row
     int is_glvq = scan->model->prototypes.rule == MLVQ_GLVQ;
     float slope = is_glvq ? glvq_slope(loss->sigma) : rslvq_slope(loss->sigma);
     ptrdiff_t n_slots = scan->model->prototypes.n_slots;
-    ptrdiff_t rows_ahead = rows_ahead_for(band.end - band.begin);
-    char spare[STRIP_BYTES];
-    _Alignas(CACHE_LINE) float distances[MLVQ_STRIP];
 
     for (ptrdiff_t i = first_row; i < end_row; i++) {
-        const mlvq_scan_row *row = scan->rows + i;
-        const float *ranks = ranks_of(loss, row->label);
-        float *sums = band.sums + (planes_of(loss) - 1) * row->label * (n_slots + 1) * band.stride;
-        for (ptrdiff_t j = 0; j < band.end - band.begin; j += MLVQ_STRIP) {
-            prefetch_below(&matrix, i, band.begin + j, rows_ahead);
-            read_dissimilarities(&matrix, strip_at(&matrix, i, band.begin + j, spare), distances);
+        const mlvq_scan_row row = scan->rows[i];
+        const float *ranks = ranks_of(loss, row.label);
+        float *sums = band.sums + (planes_of(loss) - 1) * row.label * (n_slots + 1) * band.stride;
+        prefetcher ahead = prefetcher_below(&matrix, i, band.begin, band.end);
+        read_band(&matrix, i, band.begin, band.end, band.distances);
 /* A constant kind gives each case a loop of its own, with no branch left in it. */
-#define RUN(strip, kind)                                                                     \
-    strip(kind, row, slope, ranks, distances, band.classes + j, band.alarm_costs + j,        \
-          sums + n_slots * band.stride + j, sums + row->side[0].slot * band.stride + j,      \
-          sums + row->side[1].slot * band.stride + j)
-#define CASE(kind)                                                   \
-    case kind:                                                       \
-        is_glvq ? RUN(glvq_strip, kind) : RUN(rslvq_strip, kind);    \
+#define RUN(strip, kind)                                                                           \
+    for (ptrdiff_t j = 0; j < band.end - band.begin; j += MLVQ_STRIP) {                            \
+        prefetch_strip(&ahead);                                                                    \
+        strip(kind, row, slope, ranks, band.distances + j, band.classes + j, band.alarm_costs + j, \
+              sums + n_slots * band.stride + j, sums + row.side[0].slot * band.stride + j,         \
+              sums + row.side[1].slot * band.stride + j);                                          \
+    }
+#define CASE(kind)                 \
+    case kind:                     \
+        if (is_glvq)               \
+            RUN(glvq_strip, kind)  \
+        else                       \
+            RUN(rslvq_strip, kind) \
         break;
-            switch (loss->kind) {
-                CASE(MLVQ_LOSS_COUNTS)
-                CASE(MLVQ_LOSS_COSTS)
-                CASE(MLVQ_LOSS_RANKS)
-            }
+        switch (loss->kind) {
+            CASE(MLVQ_LOSS_COUNTS)
+            CASE(MLVQ_LOSS_COSTS)
+            CASE(MLVQ_LOSS_RANKS)
+        }
 #undef CASE
 #undef RUN
-        }
     }
 }
 
@@ -188,7 +200,8 @@ INLINE void scan_swaps(const mlvq_scan *scan, ptrdiff_t begin, ptrdiff_t end, vo
 {
     ptrdiff_t stride = padded_width(end - begin), n_rows = scan->candidates->n_rows;
     float *floats = scratch;
-    scan_band band = {begin, end, stride, scratch, floats + stride, floats + 2 * stride};
+    scan_band band = {begin, end, stride, scratch, floats + stride, floats + 2 * stride,
+                      floats + 3 * stride};
     for (ptrdiff_t j = 0; j < stride; j++) {
         int32_t c = band.classes[j] = scan->candidate_class[MIN(begin + j, end - 1)];
         band.alarm_costs[j] = scan->loss->kind == MLVQ_LOSS_COSTS ? scan->loss->alarm_costs[c] : 0.0f;

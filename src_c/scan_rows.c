@@ -4,7 +4,7 @@
 
 size_t mlvq_scan_scratch(ptrdiff_t n_slots, ptrdiff_t width)
 {
-    return (size_t)((2 + 2 * (n_slots + 1)) * padded_width(width)) * sizeof(float);
+    return (size_t)((3 + 2 * (n_slots + 1)) * padded_width(width)) * sizeof(float);
 }
 
 /* The cost of a unit of membership that an object of class `label` has in class c. */
@@ -15,18 +15,22 @@ INLINE float cost_of(const mlvq_loss *loss, int32_t label, int32_t c)
     return loss->kind == MLVQ_LOSS_COSTS ? loss->miss_costs[label] + loss->alarm_costs[c] : 1.0f;
 }
 
+/* A missing second prototype is infinitely far, and sums of two must stay finite. */
+INLINE float narrowed(double distance)
+{
+    return (float)MAX(MIN(distance, 1e30), NEAR);
+}
+
 static void prepare_glvq(const mlvq_neighbours *near, const mlvq_loss *loss, mlvq_scan_row *row)
 {
     for (int side = 0; side < 2; side++) {
-        const double *these = side ? near->rival : near->own, *those = side ? near->own : near->rival;
-        row->side[side].glvq.nearest = (float)MIN(these[0], FAR);
-        row->side[side].glvq.second = (float)MIN(these[1], 2 * FAR); /* if none, beyond all */
-        row->side[side].glvq.opposite = (float)MIN(those[0], FAR);
+        const double *distances = side ? near->rival : near->own;
+        row->side[side].glvq.nearest = narrowed(distances[0]);
+        row->side[side].glvq.second = narrowed(distances[1]);
         row->side[side].glvq.cost = cost_of(loss, row->label, near->rival_class[side]);
     }
-    float log_odds = glvq_log_odds(row->side[0].glvq.nearest, row->side[0].glvq.opposite,
-                                   glvq_slope(loss->sigma));
-    float wrong = 1.0f / (1.0f + quick_exp2(log_odds));
+    float own = row->side[0].glvq.nearest, rival = row->side[1].glvq.nearest;
+    float wrong = glvq_wrong((rival - own) / (rival + own), glvq_slope(loss->sigma));
     row->loss = row->side[0].glvq.cost * loss_of(loss->kind, ranks_of(loss, row->label), wrong);
 }
 

@@ -4,8 +4,8 @@
 
 #include "common.h"
 
-/* Dissimilarities are capped at FAR in float, where their squares are still finite. */
-#define FAR 1e18f
+/* In float, no dissimilarity is less than this, so a quotient of two is never 0 / 0. */
+#define NEAR 1e-30f
 
 enum { STRIP_BYTES = MLVQ_STRIP * sizeof(long double) };
 
@@ -41,48 +41,37 @@ INLINE const char *cell_at(const mlvq_matrix *matrix, ptrdiff_t row, ptrdiff_t c
 void mlvq_gather_strip(const mlvq_matrix *matrix, const char *cells, ptrdiff_t stride, ptrdiff_t n,
                        char *strip);
 
+INLINE int is_in_place(const mlvq_matrix *matrix)
+{
+    return matrix->column_stride == matrix->cell_size && !matrix->byte_swapped;
+}
+
 /* The strip that starts at (row, column): in place if it can be, and otherwise in `spare`. */
 INLINE const char *strip_at(const mlvq_matrix *matrix, ptrdiff_t row, ptrdiff_t column, char *spare)
 {
     const char *cells = cell_at(matrix, row, column);
     ptrdiff_t n = matrix->n_columns - column;
-    if (n >= MLVQ_STRIP && matrix->column_stride == matrix->cell_size && !matrix->byte_swapped)
+    if (n >= MLVQ_STRIP && is_in_place(matrix))
         return cells;
     mlvq_gather_strip(matrix, cells, matrix->column_stride, MIN(n, MLVQ_STRIP), spare);
     return spare;
 }
 
-/* Kernels walk down a band of columns, in jumps that the CPU does not foresee. Called with each
- * strip, this asks for the same strip some rows on. */
-INLINE void prefetch_below(const mlvq_matrix *matrix, ptrdiff_t row, ptrdiff_t column,
-                           ptrdiff_t rows_ahead)
+/* How many strips before column `end` can be read in one go from what strip_at returns. */
+INLINE ptrdiff_t strips_in_a_row(const mlvq_matrix *matrix, ptrdiff_t column, ptrdiff_t end)
 {
-    ptrdiff_t n = MIN(matrix->n_columns - column, MLVQ_STRIP);
-    if (matrix->column_stride == matrix->cell_size) {
-        const char *cells = cell_at(matrix, MIN(row + rows_ahead, matrix->n_rows - 1), column);
-        for (ptrdiff_t byte = 0; byte < n * matrix->cell_size; byte += CACHE_LINE)
-            PREFETCH(cells + byte);
-    } else { /* Column-major: a line serves eight rows or more, so the lanes take turns. */
-        const char *cells = cell_at(matrix, MIN(row + 48, matrix->n_rows - 1), column);
-        for (ptrdiff_t lane = row % 8; lane < n; lane += 8)
-            PREFETCH(cells + lane * matrix->column_stride);
-    }
-}
-
-INLINE ptrdiff_t rows_ahead_for(ptrdiff_t band_width)
-{
-    return 1 + 1024 / MAX(band_width, MLVQ_STRIP);
+    return is_in_place(matrix) ? MAX((end - column) / MLVQ_STRIP, 1) : 1;
 }
 
 INLINE void read_raw(const mlvq_matrix *matrix, const char *restrict strip, double *restrict out)
 {
-#define READ(DTYPE, CELL, NUMBER, CONVERT)                            \
-    case DTYPE:                                                       \
-        for (int lane = 0; lane < MLVQ_STRIP; lane++) {               \
-            CELL cell;                                                \
-            memcpy(&cell, strip + lane * sizeof cell, sizeof cell);   \
-            out[lane] = CONVERT(cell);                                \
-        }                                                             \
+#define READ(DTYPE, CELL, NUMBER, CONVERT)                          \
+    case DTYPE:                                                     \
+        for (int lane = 0; lane < MLVQ_STRIP; lane++) {             \
+            CELL cell;                                              \
+            memcpy(&cell, strip + lane * sizeof cell, sizeof cell); \
+            out[lane] = CONVERT(cell);                              \
+        }                                                           \
         break;
     switch (matrix->dtype) {
     default:
@@ -91,25 +80,62 @@ INLINE void read_raw(const mlvq_matrix *matrix, const char *restrict strip, doub
 #undef READ
 }
 
-INLINE void read_dissimilarities(const mlvq_matrix *matrix, const char *restrict strip,
-                                 float *restrict out)
+INLINE void read_strips(const mlvq_matrix *matrix, const char *restrict cells, ptrdiff_t n_strips,
+                        float *restrict out)
 {
-#define READ(DTYPE, CELL, NUMBER, CONVERT)                                       \
-    case DTYPE: {                                                                \
-        NUMBER scale = (NUMBER)matrix->scale, offset = (NUMBER)matrix->offset;   \
-        for (int lane = 0; lane < MLVQ_STRIP; lane++) {                          \
-            CELL cell;                                                           \
-            memcpy(&cell, strip + lane * sizeof cell, sizeof cell);              \
-            float value = (float)(CONVERT(cell) * scale + offset);               \
-            out[lane] = at_most(positive_part(value), FAR);                      \
-        }                                                                        \
-        break;                                                                   \
+#define READ(DTYPE, CELL, NUMBER, CONVERT)                                              \
+    case DTYPE: {                                                                       \
+        NUMBER scale = (NUMBER)matrix->scale, offset = (NUMBER)matrix->offset;          \
+        for (ptrdiff_t j = 0; j < n_strips * MLVQ_STRIP; j++) {                         \
+            CELL cell;                                                                  \
+            memcpy(&cell, cells + j * (ptrdiff_t)sizeof cell, sizeof cell);             \
+            out[j] = at_least_positive((float)(CONVERT(cell) * scale + offset), NEAR);  \
+        }                                                                               \
+        break;                                                                          \
     }
     switch (matrix->dtype) {
     default:
         FOR_EACH_DTYPE(READ)
     }
 #undef READ
+}
+
+/* The dissimilarities of one row in columns [begin, end), and on to the end of the last strip. */
+INLINE void read_band(const mlvq_matrix *matrix, ptrdiff_t row, ptrdiff_t begin, ptrdiff_t end,
+                      float *out)
+{
+    char spare[STRIP_BYTES];
+    for (ptrdiff_t column = begin, n_strips; column < end; column += n_strips * MLVQ_STRIP) {
+        n_strips = strips_in_a_row(matrix, column, end);
+        read_strips(matrix, strip_at(matrix, row, column, spare), n_strips, out + (column - begin));
+    }
+}
+
+/* Kernels walk down a band of columns, in jumps that the CPU does not foresee. So while they work
+ * on each strip of a row they ask for the same strip of a later one. The address is an integer
+ * since it may lie outside the matrix, where a prefetch does no harm. */
+typedef struct {
+    uintptr_t address, step;
+    ptrdiff_t steps_per_strip;
+} prefetcher;
+
+INLINE prefetcher prefetcher_below(const mlvq_matrix *matrix, ptrdiff_t row, ptrdiff_t begin,
+                                   ptrdiff_t end)
+{
+    uintptr_t here = (uintptr_t)cell_at(matrix, row, begin), down = (uintptr_t)matrix->row_stride;
+    if (matrix->column_stride == matrix->cell_size) {
+        uintptr_t rows_ahead = end - begin > 512 ? 1 : 4;
+        return (prefetcher){here + rows_ahead * down, CACHE_LINE, matrix->cell_size};
+    }
+    /* Column-major: a cache line serves eight rows or more, so the lanes take turns. */
+    uintptr_t across = (uintptr_t)matrix->column_stride;
+    return (prefetcher){here + 32 * down + (uintptr_t)(row % 8) * across, 8 * across, MLVQ_STRIP / 8};
+}
+
+INLINE void prefetch_strip(prefetcher *ahead)
+{
+    for (ptrdiff_t k = 0; k < ahead->steps_per_strip; k++, ahead->address += ahead->step)
+        PREFETCH((const void *)ahead->address);
 }
 
 #endif

@@ -4,37 +4,67 @@
 
 #include "strips.h"
 
+/* Flipping the lower bits of a negative number gives integers that order as the numbers do, with
+ * infinities and NaNs at the two ends. Integer minima vectorise, and they lose no NaN. */
+#define DEFINE_ORDER(NUMBER, KEY, LOWER_BITS)           \
+    typedef KEY NUMBER##_key;                           \
+    INLINE KEY NUMBER##_to_key(NUMBER value)            \
+    {                                                   \
+        KEY bits;                                       \
+        memcpy(&bits, &value, sizeof bits);             \
+        return bits ^ (bits < 0 ? LOWER_BITS : 0);      \
+    }                                                   \
+    INLINE double NUMBER##_from_key(KEY key)            \
+    {                                                   \
+        NUMBER value;                                   \
+        key ^= key < 0 ? LOWER_BITS : 0;                \
+        memcpy(&value, &key, sizeof value);             \
+        return isfinite(value) ? value : NAN;           \
+    }
+DEFINE_ORDER(float, int32_t, INT32_MAX)
+DEFINE_ORDER(double, int64_t, INT64_MAX)
+#undef DEFINE_ORDER
+
+INLINE void strips_range(const mlvq_matrix *matrix, const char *cells, ptrdiff_t n_strips,
+                         double range[2])
+{
+#define RANGE(DTYPE, CELL, NUMBER, CONVERT)                                            \
+    case DTYPE: {                                                                      \
+        NUMBER##_key low = NUMBER##_to_key(INFINITY), high = NUMBER##_to_key(-INFINITY); \
+        for (ptrdiff_t j = 0; j < n_strips * MLVQ_STRIP; j++) {                        \
+            CELL cell;                                                                 \
+            memcpy(&cell, cells + j * (ptrdiff_t)sizeof cell, sizeof cell);            \
+            NUMBER##_key key = NUMBER##_to_key(CONVERT(cell));                         \
+            low = MIN(low, key);                                                       \
+            high = MAX(high, key);                                                     \
+        }                                                                              \
+        range[0] = NUMBER##_from_key(low);                                             \
+        range[1] = NUMBER##_from_key(high);                                            \
+        break;                                                                         \
+    }
+    switch (matrix->dtype) {
+    default:
+        FOR_EACH_DTYPE(RANGE)
+    }
+#undef RANGE
+}
+
 INLINE void value_range(const mlvq_matrix *matrix, ptrdiff_t begin, ptrdiff_t end, double range[2])
 {
-    enum { LANES = 16 }; /* few enough to stay in registers */
     char spare[STRIP_BYTES];
-    double raw[MLVQ_STRIP], low[LANES], high[LANES], zero[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        low[lane] = INFINITY, high[lane] = -INFINITY, zero[lane] = 0.0;
-
+    range[0] = INFINITY, range[1] = -INFINITY;
     for (ptrdiff_t row = begin; row < end; row++)
-        for (ptrdiff_t column = 0; column < matrix->n_columns; column += MLVQ_STRIP) {
-            read_raw(matrix, strip_at(matrix, row, column, spare), raw);
-            NO_UNROLL
-            for (int lane = 0; lane < LANES; lane++) {
-                double a = raw[lane], b = raw[lane + LANES];
-                double c = raw[lane + 2 * LANES], d = raw[lane + 3 * LANES];
-                double low_ab = MIN(a, b), low_cd = MIN(c, d), lowest = MIN(low_ab, low_cd);
-                double high_ab = MAX(a, b), high_cd = MAX(c, d), highest = MAX(high_ab, high_cd);
-                low[lane] = MIN(low[lane], lowest);
-                high[lane] = MAX(high[lane], highest);
-                /* Zero times a NaN or an infinity is a NaN, and a sum never loses one. */
-                zero[lane] += 0.0 * a + 0.0 * b + 0.0 * c + 0.0 * d;
+        for (ptrdiff_t column = 0, n; column < matrix->n_columns; column += n * MLVQ_STRIP) {
+            double part[2];
+            n = strips_in_a_row(matrix, column, matrix->n_columns);
+            strips_range(matrix, strip_at(matrix, row, column, spare), n, part);
+            if (isnan(part[0]) || isnan(part[1])) {
+                range[0] = range[1] = NAN;
+                return;
             }
+            range[0] = MIN(range[0], part[0]);
+            range[1] = MAX(range[1], part[1]);
         }
-
-    for (int lane = 1; lane < LANES; lane++) {
-        low[0] = MIN(low[0], low[lane]);
-        high[0] = MAX(high[0], high[lane]);
-        zero[0] += zero[lane];
-    }
-    range[0] = low[0] + zero[0];
-    range[1] = high[0] + zero[0];
 }
 
 #endif

@@ -119,14 +119,19 @@ def _choose_rows(
 
 
 def balanced_sample(codes: Codes, count: int, rng: np.random.Generator) -> Indices:
-    """`count` places (rising), with as many from each class as the rare ones can give."""
+    """`count` places at random, with as many from each class as the rare ones can give."""
     if count >= len(codes):
         return np.arange(len(codes))
     shuffled = rng.permutation(len(codes))
-    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
-    sizes = np.bincount(codes)
-    turn = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return np.sort(by_class[np.argsort(turn, kind="stable")[:count]])
+    return shuffled[in_turns(codes[shuffled])[:count]]
+
+
+def in_turns(groups: Array) -> Indices:
+    """The order in which groups take turns: the first of each, then the second of each, and so on."""
+    by_group = np.argsort(groups, kind="stable")
+    sizes = np.bincount(groups)
+    turn = np.arange(len(groups)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return by_group[np.argsort(turn, kind="stable")]
 
 
 def _scale(values: Array, sign: float, origin: float) -> float:

@@ -39,7 +39,7 @@ def use_cpu_variant(name):
 
 
 cdef enum:
-    ROWS_PER_PIECE = 2048
+    ROWS_PER_PIECE = 1024
     CACHE_LINE = 64
 
 
@@ -53,12 +53,12 @@ cdef inline Py_ssize_t piece_end(Py_ssize_t piece, Py_ssize_t size, Py_ssize_t n
 
 cdef inline int team(int n_threads, Py_ssize_t n_pieces, double n_cells) noexcept nogil:
     """The threads worth waking: a small job costs less than starting them."""
-    return 1 if n_cells < 8192 else <int>max(1, min(n_threads, n_pieces))
+    return 1 if n_cells < 3000 else <int>max(1, min(n_threads, n_pieces))
 
 
 cdef inline Py_ssize_t band_width(Py_ssize_t n_columns, int n_threads) noexcept nogil:
     """Columns per piece: whole strips, as many for each thread, and sums that fit in the cache."""
-    cdef Py_ssize_t n_bands = n_threads * max(1, ceil_div(n_columns, 1024 * n_threads))
+    cdef Py_ssize_t n_bands = n_threads * max(1, ceil_div(n_columns, 2048 * n_threads))
     return MLVQ_STRIP * max(1, ceil_div(n_columns, n_bands * MLVQ_STRIP))
 
 

@@ -21,7 +21,7 @@ cdef class Scan:
         model.slots.check_width(sigma)
         self.model = model
         self.loss.sigma = sigma
-        self.loss.weight_scale = 1.0 / np.max(model.weights)  # float32 holds any weights then
+        self.loss.weight_scale = 1.0 / model.weights.base.max()  # float32 holds any weights then
         if costs is not None:
             require(costs.shape == (2, n_classes), "The costs have the wrong shape.")
             self.table, self.loss.kind = costs, MLVQ_LOSS_COSTS

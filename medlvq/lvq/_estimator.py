@@ -91,6 +91,7 @@ class MedianLVQ(TunedClassifier):
         else:
             self._check_every_class_has_candidates(training, candidates)
             start = self._first_start(problem, counts, rng)
+        seed = int(rng.integers(2**63))
         starts = [start, *(random_start(candidates, counts, rng) for _ in range(n_init - 1))]
 
         # Restarts share the widths, or their values could not be compared.
@@ -102,7 +103,7 @@ class MedianLVQ(TunedClassifier):
         else:
             widths = widths * unit
         n_threads = max(1, training.n_threads // min(n_init, effective_n_jobs(self.n_jobs)))
-        shared = (problem, widths, n_threads, self.verbose)
+        shared = (problem, widths, seed, n_threads, self.verbose)
         best = max(run_tasks(_search, shared, starts, self.n_jobs), key=lambda found: found.merit)
         self._adopt(best, training, goal, candidates, unit)
         return self
@@ -183,7 +184,7 @@ class MedianLVQ(TunedClassifier):
         return np.column_stack(sides), None
 
 
-def _search(shared: tuple[Problem, Floats, int, int], start: Indices) -> Solution:
-    problem, widths, n_threads, verbose = shared
+def _search(shared: tuple[Problem, Floats, int, int, int], start: Indices) -> Solution:
+    problem, widths, seed, n_threads, verbose = shared
     search = Search(problem, start, widths[0], thread_count(n_threads))
-    return search.run(widths, Progress("MedianLVQ", verbose))
+    return search.run(widths, np.random.default_rng(seed), Progress("MedianLVQ", verbose))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from medlvq._base.candidates import Candidates
+from medlvq._base.candidates import Candidates, balanced_sample, in_turns
 from medlvq._native import Model, Slots
 from medlvq._progress import Progress
 from medlvq._typing import Codes, Floats, Indices
@@ -74,29 +74,34 @@ class Search:
             self._bound = Bound(problem.objective, problem.rule, codes, weights)
         self.solution = Solution(candidates.rows[start])
 
-    def run(self, widths: Floats, progress: Progress) -> Solution:
-        everyone = self._problem.candidates
-        is_small = len(everyone) <= 2 * self._pool_size
-        pool = everyone
+    def run(self, widths: Floats, rng: np.random.Generator, progress: Progress) -> Solution:
+        """Sweeps of all candidates are the dear part, so only the last width gets them."""
+        everyone = pool = self._problem.candidates
+        if len(everyone) > 2 * self._pool_size:
+            allowed = np.flatnonzero(everyone.allowed)
+            pool = self._pool_of(allowed[balanced_sample(everyone.codes[allowed], self._pool_size, rng)])
         for stage, sigma in enumerate(widths):
-            is_last = stage == len(widths) - 1
             self._set_width(sigma, pool)
-            # Full sweeps are the dear part. The early widths only prepare for the last, so they
-            # share one pool; the last goes on until a fresh pool has nothing to offer.
-            must_sweep = stage == 0 and not is_small
-            while True:
-                if must_sweep:
-                    pool = self._sweep(everyone)
-                swaps_before = len(self.solution.history)
-                while self._iterate(pool, thorough=is_last):
-                    progress.show(stage / len(widths), self._note())
-                if is_small or not is_last or not self.solution.converged:
-                    break
-                if must_sweep and len(self.solution.history) == swaps_before:
-                    break
-                must_sweep = True
+            progress.show(stage / (len(widths) + 1), self._note())
+            self._converge(pool, thorough=pool is everyone and stage == len(widths) - 1)
+
+        n_sweeps = 0
+        while pool is not everyone and self.solution.converged:
+            progress.show(1 - 0.5**n_sweeps / (len(widths) + 1), self._note())
+            n_sweeps += 1
+            del pool  # or two would be in memory at once
+            pool = self._sweep()
+            if pool is None or not self._converge(pool, thorough=True):
+                break
         progress.show(1, self._note())
         return self.solution
+
+    def _converge(self, pool: Candidates, *, thorough: bool) -> bool:
+        """Iterate until the pool has nothing more to offer. Returns whether it had anything."""
+        moved = False
+        while self._iterate(pool, thorough=thorough):
+            moved = True
+        return moved
 
     def _iterate(self, pool: Candidates, *, thorough: bool) -> bool:
         """One E-step and one gM-step. Returns whether a prototype moved."""
@@ -145,28 +150,32 @@ class Search:
             limit = max(4 * _SHORTLIST, _LONG_LIST_CELLS // len(self._problem.codes))
             swaps = self._best_of_each_slot(pool, gains, limit)
             # A small problem is priced in full. Otherwise an exact screen can be believed.
-            if len(swaps.slots) > limit:
+            if len(swaps.slots) > limit or pool is not self._problem.candidates:
                 least = self._least_gain if self._criterion.screen_is_exact else -np.inf
                 swaps = swaps.best_first(least, limit)
             yield self._verified(pool, swaps)
 
-    def _sweep(self, everyone: Candidates) -> Candidates:
-        """Scan all candidates, and copy out those that are best for each slot."""
-        best = self._best_of_each_slot(everyone, self._screen(everyone), self._pool_size)
-        best = best.best_first()
+    def _sweep(self) -> Candidates | None:
+        """Scan all candidates, and pool the best for each slot. None if no swap can gain."""
+        everyone = self._problem.candidates
+        per_slot = 4 * self._pool_size // len(self.solution.rows)
+        best = self._best_of_each_slot(everyone, self._screen(everyone), per_slot)
+        if self._criterion.screen_is_exact and not (best.gains > self._least_gain).any():
+            return None
         # Slots take turns, since the best swaps overall tend to be near copies of each other.
-        by_slot = np.argsort(best.slots, kind="stable")
-        turn = np.arange(len(by_slot)) - np.searchsorted(best.slots[by_slot], best.slots[by_slot])
-        wanted = np.r_[
-            everyone.columns_of(self.solution.rows),
-            best.columns[by_slot[np.argsort(turn, kind="stable")]],
-        ]
+        best = best.best_first()
+        return self._pool_of(best.columns[in_turns(best.slots)])
+
+    def _pool_of(self, columns: Indices) -> Candidates:
+        """The prototypes, so that they can come back, and the first of `columns` that fit."""
+        everyone = self._problem.candidates
+        wanted = np.r_[everyone.columns_of(self.solution.rows), columns]
         first_mentions = np.sort(np.unique(wanted, return_index=True)[1])
         return everyone.copy_of(np.sort(wanted[first_mentions[: self._pool_size]]), self._n_threads)
 
     def _screen(self, pool: Candidates) -> Floats:
         screen = self._criterion.screen(pool.matrix, self._sigma)
-        width = 2048 * max(1, CELLS_PER_CALL // (2048 * len(self._problem.codes)))
+        width = 1024 * max(1, CELLS_PER_CALL // (1024 * len(self._problem.codes)))
         bands = [slice(begin, begin + width) for begin in range(0, len(pool), width)]
         gains = np.hstack([screen(pool.matrix.part(np.s_[:, b]), pool.codes[b]) for b in bands])
         gains[:, pool.columns_of(self.solution.rows)] = -np.inf
@@ -176,10 +185,12 @@ class Search:
         parts, first_slot = [], 0
         for members, n_slots in zip(pool.members, self._model.slots.counts, strict=False):
             table = gains[:n_slots, members]
-            if count == 1 and len(members):
+            if count >= len(members):
+                places = np.tile(np.arange(len(members)), (n_slots, 1))
+            elif count == 1:
                 places = table.argmax(axis=1)[:, None]
             else:
-                places = np.argsort(-table, axis=1, kind="stable")[:, :count]
+                places = np.argpartition(-table, count, axis=1)[:, :count]
             ranks = np.arange(n_slots).repeat(places.shape[1])
             parts.append((first_slot + ranks, members[places.ravel()], table[ranks, places.ravel()]))
             first_slot += n_slots

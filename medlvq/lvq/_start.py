@@ -10,7 +10,7 @@ from medlvq._base.labels import class_index
 from medlvq._checks import check_count
 from medlvq._typing import Array, Codes, Floats, Indices
 
-_SAMPLE = 300  # objects of a class; the search moves on from the medoids anyway
+_SAMPLE = 200  # objects of a class; the search moves on from the medoids anyway
 
 
 def check_counts(spec: Any, classes: Array) -> Indices:
