@@ -7,14 +7,34 @@ from medlvq import _process  # noqa: F401
 
 if TYPE_CHECKING:
     from medlvq._versions import show_versions
+    from medlvq.baselines import PSVM, KNeighbors, NearestMedoid
     from medlvq.lvq import MedianLVQ
+    from medlvq.maxent import MedianMaxEnt, SimilarityDiscriminant
+    from medlvq._model_file import load, save
 
 __version__ = "0.1.0"
-__all__ = ["MedianLVQ", "show_versions"]
+__all__ = [
+    "PSVM",
+    "KNeighbors",
+    "MedianLVQ",
+    "MedianMaxEnt",
+    "NearestMedoid",
+    "SimilarityDiscriminant",
+    "load",
+    "save",
+    "show_versions",
+]
 
 # Names load on first use, so that the command answers --help without importing scikit-learn.
 _HOMES = {
     "MedianLVQ": "lvq",
+    "MedianMaxEnt": "maxent",
+    "SimilarityDiscriminant": "maxent",
+    "NearestMedoid": "baselines",
+    "KNeighbors": "baselines",
+    "PSVM": "baselines",
+    "save": "_model_file",
+    "load": "_model_file",
     "show_versions": "_versions",
 }
 _MODULES = ("io", "objectives", "plot", "proximity")

@@ -34,7 +34,9 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 def check_count(name: str, value: Any, alternatives: str = "") -> int:
     if not is_whole(value) or value < 1:
-        raise ValueError(f"{name} must be a whole number of 1 or more{alternatives}; got {value!r}.")
+        raise ValueError(
+            f"{name} must be a whole number of 1 or more{alternatives}; got {value!r}."
+        )
     return int(value)
 
 

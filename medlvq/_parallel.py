@@ -46,6 +46,10 @@ def run_tasks(
                 raise
 
 
+def threads_per_job(n_threads: int, n_jobs: int | None, n_tasks: int) -> int:
+    return max(1, n_threads // max(1, min(n_tasks, effective_n_jobs(n_jobs))))
+
+
 class _Parcel:
     """A call that returns its contents, and that dask does not search for tasks."""
 
@@ -75,7 +79,9 @@ class _SerialBlas:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if self._users == 0:
-                self._controller = self._controller or ThreadpoolController().select(user_api="blas")
+                self._controller = self._controller or ThreadpoolController().select(
+                    user_api="blas"
+                )
                 self._limit = self._controller.limit(limits=1)
             self._users += 1
         try:

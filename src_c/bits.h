@@ -1,4 +1,4 @@
-/* The body of the Jaccard distance between packed fingerprints. */
+/* Sets as bits, and the body of the Jaccard distance between them. */
 #ifndef MEDLVQ_BITS_H
 #define MEDLVQ_BITS_H
 
@@ -12,6 +12,16 @@ INLINE int32_t count_bits(uint64_t word)
     word -= word >> 1 & 0x5555555555555555u;
     word = (word & 0x3333333333333333u) + (word >> 2 & 0x3333333333333333u);
     return (int32_t)(((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0fu) * 0x0101010101010101u >> 56);
+#endif
+}
+
+/* The place of the lowest bit that is set in a word other than 0. */
+INLINE int32_t lowest_bit(uint64_t word)
+{
+#if defined(__GNUC__)
+    return __builtin_ctzll(word);
+#else
+    return count_bits(~word & (word - 1));
 #endif
 }
 

@@ -79,6 +79,20 @@ void mlvq_take_columns(const mlvq_matrix *matrix, const ptrdiff_t *columns, ptrd
 /* A set of doubles is an array of this many slots, NaN where empty. */
 enum { MLVQ_SET_SLOTS = 1 << 16 };
 
+/* ---- The residual-entropy similarity of two sets. ---- */
+
+/* The distinct rows of a context, as bits in 64-bit words, the first bit lowest. */
+typedef struct {
+    ptrdiff_t n_feature_words, n_row_words;
+    const uint64_t *holders;         /* [64 * n_feature_words][n_row_words]: rows with a feature */
+    const double *counts, *count_logs; /* [64 * n_row_words]: of each row, c and c log2(c) */
+    double entropy;                  /* of all rows, in bits */
+} mlvq_context;
+
+/* Scratch holds n_row_words words. */
+double mlvq_residual_entropy(const mlvq_context *context, const uint64_t *a, const uint64_t *b,
+                             uint64_t *scratch);
+
 /* ---- Median LVQ, exactly, in double. ---- */
 
 typedef enum { MLVQ_GLVQ, MLVQ_RSLVQ } mlvq_rule;
@@ -187,6 +201,23 @@ typedef struct {
 /* Bytes of scratch to scan `width` columns. */
 size_t mlvq_scan_scratch(ptrdiff_t n_slots, ptrdiff_t width);
 
+/* ---- Products of every column with a few vectors, for picking a linear model's columns. ---- */
+
+/* Vectors are taken this many at a time, so their number must be a multiple. */
+enum { MLVQ_VECTOR_GROUP = 4 };
+
+typedef struct {
+    const mlvq_matrix *candidates;
+    const float *centres; /* [n_columns], taken off each dissimilarity to save digits */
+    const float *weights; /* [n_rows] */
+    const float *vectors; /* [n_rows][n_vectors] */
+    ptrdiff_t n_vectors;
+    double *sums; /* [n_vectors + 1][n_columns]: the products, and last the weighted squares */
+} mlvq_projection;
+
+/* Bytes of scratch to project `width` columns. */
+size_t mlvq_projection_scratch(ptrdiff_t n_vectors, ptrdiff_t width);
+
 /* ---- Kernels built once for each kind of CPU. ---- */
 
 typedef struct {
@@ -195,9 +226,28 @@ typedef struct {
     /* range = {min, max} of the raw cells in rows [begin, end); NaN if any cell is not finite. */
     void (*value_range)(const mlvq_matrix *matrix, ptrdiff_t begin, ptrdiff_t end, double range[2]);
 
+    /* sums[j], for j in [begin, end), is the sum of the raw cells of column j in the rows of its
+     * own class. */
+    void (*class_sums)(const mlvq_matrix *matrix, const int32_t *row_class,
+                       const int32_t *column_class, ptrdiff_t begin, ptrdiff_t end, double *sums);
+
+    /* Add the raw cells of rows [begin, end), which must be finite, to a set that has room for
+     * *room more, at most half its slots. Stops with *room at -1 if that is not enough. */
+    void (*add_distinct)(const mlvq_matrix *matrix, ptrdiff_t begin, ptrdiff_t end, double *set,
+                         ptrdiff_t *room);
+
+    /* Minimise a'Ga / 2 - c'a + epsilon |a|_1 with |a_j| <= box, for G[n][n] with a unit diagonal,
+     * by coordinate descent from `a`. `slopes` holds c - Ga on entry and on return. Stops after
+     * n_sweeps sweeps, or after one in which no coordinate moves by more than `tolerance`. */
+    void (*descend)(const double *gram, ptrdiff_t n, double epsilon, double box, double tolerance,
+                    ptrdiff_t n_sweeps, double *a, double *slopes);
+
     /* changes[plane][r][j] is the change of loss if column j in [begin, end) replaces the r-th
      * prototype of its class; 0 past the last. Exact under GLVQ, an estimate under RSLVQ. */
     void (*scan_swaps)(const mlvq_scan *scan, ptrdiff_t begin, ptrdiff_t end, void *scratch);
+
+    /* Fill the sums of columns [begin, end). Products are in float, and long sums in double. */
+    void (*project)(const mlvq_projection *job, ptrdiff_t begin, ptrdiff_t end, void *scratch);
 
     /* out[j] is the Jaccard distance between the bit sets a[n_words] and b[j][n_words], which have
      * b_sizes[j] bits set. It is 0 between two empty sets. */

@@ -18,12 +18,6 @@ INLINE int planes_of(const mlvq_loss *loss)
     return loss->kind == MLVQ_LOSS_COUNTS ? 2 : 1;
 }
 
-/* Whole strips, and a line more so that the rows of the sums do not collide in the cache. */
-INLINE ptrdiff_t padded_width(ptrdiff_t width)
-{
-    return (width + MLVQ_STRIP - 1) / MLVQ_STRIP * MLVQ_STRIP + CACHE_LINE / sizeof(float);
-}
-
 /* 1 / sigma in base two. A steep finite slope stands in for sigma = 0. */
 INLINE float glvq_slope(double sigma)
 {

@@ -111,6 +111,12 @@ INLINE void read_band(const mlvq_matrix *matrix, ptrdiff_t row, ptrdiff_t begin,
     }
 }
 
+/* Whole strips, and a line more so that rows of this width do not collide in the cache. */
+INLINE ptrdiff_t padded_width(ptrdiff_t width)
+{
+    return (width + MLVQ_STRIP - 1) / MLVQ_STRIP * MLVQ_STRIP + CACHE_LINE / sizeof(float);
+}
+
 /* Kernels walk down a band of columns, in jumps that the CPU does not foresee. So while they work
  * on each strip of a row they ask for the same strip of a later one. The address is an integer
  * since it may lie outside the matrix, where a prefetch does no harm. */

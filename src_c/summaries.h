@@ -67,4 +67,62 @@ INLINE void value_range(const mlvq_matrix *matrix, ptrdiff_t begin, ptrdiff_t en
         }
 }
 
+INLINE void class_sums(const mlvq_matrix *matrix, const int32_t *row_class,
+                       const int32_t *column_class, ptrdiff_t begin, ptrdiff_t end,
+                       double *restrict sums)
+{
+    char spare[STRIP_BYTES];
+    _Alignas(CACHE_LINE) double raw[MLVQ_STRIP];
+    memset(sums + begin, 0, (size_t)(end - begin) * sizeof *sums);
+    for (ptrdiff_t row = 0; row < matrix->n_rows; row++) {
+        prefetcher ahead = prefetcher_below(matrix, row, begin, end);
+        int32_t label = row_class[row];
+        for (ptrdiff_t column = begin; column < end; column += MLVQ_STRIP) {
+            prefetch_strip(&ahead);
+            read_raw(matrix, strip_at(matrix, row, column, spare), raw);
+            for (ptrdiff_t lane = 0, n = MIN(end - column, MLVQ_STRIP); lane < n; lane++) {
+                double value = raw[lane];
+                sums[column + lane] += column_class[column + lane] == label ? value : 0.0;
+            }
+        }
+    }
+}
+
+INLINE uint32_t slot_of(double value)
+{
+    uint64_t bits = bits_of_double(value);
+    return ((uint32_t)(bits >> 32) ^ (uint32_t)bits) * 0x9e3779b1u / (0x100000000u / MLVQ_SET_SLOTS);
+}
+
+INLINE int same_bits(const double *a, const double *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+INLINE void add_distinct(const mlvq_matrix *matrix, ptrdiff_t begin, ptrdiff_t end, double *set,
+                         ptrdiff_t *room)
+{
+    char spare[STRIP_BYTES];
+    _Alignas(CACHE_LINE) double raw[MLVQ_STRIP];
+    _Alignas(CACHE_LINE) uint32_t slots[MLVQ_STRIP];
+    for (ptrdiff_t row = begin; row < end; row++) {
+        prefetcher ahead = prefetcher_below(matrix, row, 0, matrix->n_columns);
+        for (ptrdiff_t column = 0; column < matrix->n_columns; column += MLVQ_STRIP) {
+            prefetch_strip(&ahead);
+            read_raw(matrix, strip_at(matrix, row, column, spare), raw);
+            for (int lane = 0; lane < MLVQ_STRIP; lane++)
+                slots[lane] = slot_of(raw[lane]);
+            for (int lane = 0; lane < MLVQ_STRIP; lane++)
+                for (uint32_t slot = slots[lane]; !same_bits(set + slot, raw + lane);
+                     slot = (slot + 1) % MLVQ_SET_SLOTS)
+                    if (isnan(set[slot])) {
+                        if (--*room < 0)
+                            return;
+                        set[slot] = raw[lane];
+                        break;
+                    }
+        }
+    }
+}
+
 #endif

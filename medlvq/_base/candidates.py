@@ -1,6 +1,7 @@
 """The objects that may become prototypes, and their columns of dissimilarities."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,10 +10,11 @@ import numpy as np
 from sklearn import get_config
 
 from medlvq._base.classifier import Training
-from medlvq._checks import check_count, is_whole, is_word
+from medlvq._checks import check_count, is_whole, is_word, require_memory
 from medlvq._native import Matrix
 from medlvq._typing import Array, Codes, Floats, Indices
 from medlvq.proximity._source import MatrixSource
+from medlvq.proximity._values import CELLS_PER_CALL
 
 # More candidates than this no longer pay for the evaluations of a metric that they cost.
 AUTO_CANDIDATES = 2000
@@ -41,8 +43,17 @@ class Candidates:
     def columns_of(self, rows: Indices) -> Indices:
         return np.searchsorted(self.rows, rows)
 
-    def copy_of(self, columns: Indices, n_threads: int) -> Self:
-        """Some columns (rising) side by side in memory, where they are quick to read again."""
+    def bands(self) -> Iterator[tuple[slice, Matrix]]:
+        """The columns in place, few enough at a time that Ctrl-C is heard between them."""
+        width = 256 * max(1, CELLS_PER_CALL // (256 * len(self.matrix.array)))
+        for begin in range(0, len(self), width):
+            band = slice(begin, begin + width)
+            yield band, self.matrix.part(np.s_[:, band])
+
+    def pool_of(self, wanted: Indices, size: int, n_threads: int) -> Self:
+        """The first `size` distinct columns, copied side by side to be quick to read again."""
+        first_mentions = np.sort(np.unique(wanted, return_index=True)[1])
+        columns = np.sort(wanted[first_mentions[:size]])
         return replace(
             self,
             matrix=self.matrix.take(columns, n_threads),
@@ -60,9 +71,13 @@ def check_rows(name: str, rows: Any, n_objects: int, alternatives: str) -> Indic
     """Distinct training rows, as the user gave them."""
     array = np.asarray(rows)
     if array.ndim != 1 or not array.size or array.dtype.kind not in "iu":
-        raise ValueError(f"{name} must be {alternatives} or a list of row numbers; got {rows!r:.80}.")
+        raise ValueError(
+            f"{name} must be {alternatives} or a list of row numbers; got {rows!r:.80}."
+        )
     if (outside := array[(array < 0) | (array >= n_objects)]).size:
-        raise ValueError(f"{name} holds {outside[0]}, which is out of range for {n_objects} objects.")
+        raise ValueError(
+            f"{name} holds {outside[0]}, which is out of range for {n_objects} objects."
+        )
     distinct, counts = np.unique(array, return_counts=True)
     if counts.max() > 1:
         raise ValueError(f"{name} holds the row {distinct[counts.argmax()]} repeated.")
@@ -79,6 +94,11 @@ def choose_candidates(
 ) -> Candidates:
     """Evaluate or borrow the columns that ``candidates=spec`` asks for, and those of `start`."""
     source, n_objects = training.source, len(codes)
+    require_memory(
+        32 * n_objects * n_prototypes,
+        f"Training {n_prototypes:,} prototypes on {n_objects:,} objects",
+        "Ask for fewer prototypes.",
+    )
     allowed = np.zeros(n_objects, dtype=bool)
     allowed[_choose_rows(spec, training, codes, n_prototypes, rng)] = True
     needed = allowed.copy()
@@ -106,7 +126,9 @@ def _choose_rows(
     spec: Any, training: Training, codes: Codes, n_prototypes: int, rng: np.random.Generator
 ) -> Indices:
     present = np.flatnonzero(training.weights)
-    if is_word(spec, "all") or (is_word(spec, "auto") and isinstance(training.source, MatrixSource)):
+    if is_word(spec, "all") or (
+        is_word(spec, "auto") and isinstance(training.source, MatrixSource)
+    ):
         return present
     if is_word(spec, "auto"):
         affordable = int(_memory_budget() / (4 * len(codes)))

@@ -118,9 +118,9 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
 
         source: Source
         if self.proximity_ is None:
-            largest = self._check_matrix(data, X, self.ids_, 0.0, n_threads)
+            value_range = self._check_matrix(data, X, self.ids_, 0.0, n_threads)
             warn_if_reversed(data, self._is_similarity)
-            source = MatrixSource(data, self._is_similarity, largest, n_threads)
+            source = MatrixSource(data, self._is_similarity, *value_range, n_threads)
         else:
             self.proximity_._learn(data, codes)
             source = MetricSource(self.proximity_, data, data, n_threads, self.n_jobs, self.verbose)
@@ -161,8 +161,8 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
 
     def _check_matrix(
         self, matrix: Array, X: Any, columns: Array | None, magnitude: float, n_threads: int
-    ) -> float:
-        """Check the values of a matrix that came as `X`, and return the largest."""
+    ) -> tuple[float, float]:
+        """Check the values of a matrix that came as `X`, and return their range."""
 
         def describe(row: int, column: int) -> str:
             rows = ids.row_ids(X)
@@ -173,7 +173,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
         signed = self._is_similarity
         return check_values(
             matrix, describe, signed=signed, magnitude=magnitude, n_threads=n_threads
-        )[1]
+        )
 
     def _read_matrix(self, X: Any, wanted_ids: Array | None, width: int, hint: str) -> Array:
         """Check a matrix given for prediction, and put its columns in the order of `wanted_ids`."""
@@ -194,7 +194,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
     def _keep(self, training: Training, rows: Indices) -> Array | None:
         """Note what prediction needs of the source, and return the objects in `rows`, if any."""
         source = training.source
-        self.largest_value_ = float(source.largest)
+        self.largest_value_ = float(source.largest) if source.largest > -np.inf else 0.0
         return source.objects[rows] if isinstance(source, MetricSource) else None
 
     def _map_values(
@@ -207,7 +207,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
                 "*_from_prototypes methods."
             )
             matrix = self._read_matrix(X, self.ids_, self.n_features_in_, hint)
-            blocks = MatrixSource(matrix, self._is_similarity, self.largest_value_, 1).blocks(rows)
+            blocks = MatrixSource(matrix, self._is_similarity).blocks(rows)
         else:
             blocks = MetricSource(
                 self.proximity_,
@@ -225,3 +225,15 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
         if self._is_similarity:
             return np.array(block, dtype=np.float64, order="C")
         return np.maximum(block, 0.0, dtype=np.float64, order="C")
+
+    @staticmethod
+    def _as_decision(scores: Floats) -> Floats:
+        """From a score for each class, the shape that scikit-learn expects."""
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    @staticmethod
+    def _winners(decision: Floats) -> Indices:
+        return (decision > 0).astype(np.intp) if decision.ndim == 1 else decision.argmax(axis=1)
+
+    def _labels(self, decision: Floats) -> Array:
+        return self.classes_[self._winners(decision)]

@@ -24,7 +24,11 @@ def encode_labels(y: Any, n_objects: int) -> tuple[Array, Codes]:
             raise ValueError(
                 f"y[{(codes == code).argmax()}] is missing (NaN or None): every object needs a label."
             )
-        if isinstance(label, Real) and not isinstance(label, Integral) and not float(label).is_integer():
+        if (
+            isinstance(label, Real)
+            and not isinstance(label, Integral)
+            and not float(label).is_integer()
+        ):
             raise ValueError(
                 f"Unknown label type: continuous. y[{(codes == code).argmax()}] is {label}, "
                 "and a classifier needs classes."

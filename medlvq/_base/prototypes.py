@@ -80,13 +80,6 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Pro
         """For each object some prototypes, the most telling first, and all (n, M) contributions."""
         raise NotImplementedError
 
-    def _linear_reasons(self, contributions: Floats, predicted: Indices) -> tuple[Indices, Floats]:
-        """Order the shares of the decision, those that favour the prediction first."""
-        favour = contributions
-        if len(self.classes_) == 2:
-            favour = contributions * (2 * predicted - 1)[:, None]
-        return np.argsort(-favour, axis=1, kind="stable"), contributions
-
     @property
     def _n_features_out(self) -> int:
         return len(self.prototype_indices_)
@@ -114,13 +107,6 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Pro
 
     def _dissimilarities(self, values: Floats) -> Floats:
         return np.maximum(self.largest_value_ - values, 0.0) if self._is_similarity else values
-
-    @staticmethod
-    def _winners(decision: Floats) -> Indices:
-        return (decision > 0).astype(np.intp) if decision.ndim == 1 else decision.argmax(axis=1)
-
-    def _labels(self, decision: Floats) -> Array:
-        return self.classes_[self._winners(decision)]
 
 
 class ProbabilisticClassifier(PrototypeClassifier):

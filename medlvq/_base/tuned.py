@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
+from medlvq._base.candidates import Candidates
 from medlvq._base.classifier import Training
 from medlvq._base.labels import positive_class
 from medlvq._base.prototypes import ProbabilisticClassifier
 from medlvq._checks import is_number, is_whole
 from medlvq._typing import Codes, Floats
+from medlvq.objectives._cut import best_cut
 from medlvq.objectives._measures import Objective, as_objective
 
 
@@ -21,6 +22,12 @@ class Goal:
     objective: Objective
     cut: Objective | float  # what to tune the threshold for, or the threshold itself
     codes: Codes
+
+    def threshold(self, scores: Floats, weights: Floats) -> float:
+        """The cut for these training scores of the positive class."""
+        if isinstance(self.cut, float):
+            return self.cut
+        return best_cut(self.cut, self.codes, scores, weights)
 
 
 class TunedClassifier(ProbabilisticClassifier):
@@ -66,27 +73,36 @@ class TunedClassifier(ProbabilisticClassifier):
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
-        if not (seed is None or isinstance(seed, np.random.Generator) or (is_whole(seed) and seed >= 0)):
+        if not (
+            seed is None or isinstance(seed, np.random.Generator) or (is_whole(seed) and seed >= 0)
+        ):
             raise ValueError(
                 f"random_state must be None, a whole number of 0 or more, or a generator; got {seed!r}."
             )
         return np.random.default_rng(seed)
+
+    @property
+    def _positive_sign(self) -> int:
+        """-1 if the positive class is ``classes_[0]``, whose score is minus that of the other."""
+        return -1 if len(self.classes_) == 2 and self.pos_label_ == self.classes_[0] else 1
+
+    def _set_threshold(self, goal: Goal, candidates: Candidates, weights: Floats) -> None:
+        """Tune on the very scores that prediction will give, since the cut may lie between ties."""
+        if isinstance(goal.cut, float):
+            self.threshold_ = goal.cut
+            return
+        columns = candidates.columns_of(self.prototype_indices_)
+        scores = self._scores(self._as_values(candidates.matrix.array[:, columns]))
+        self.threshold_ = goal.threshold(self._positive_sign * scores, weights)
 
     def _scores(self, values: Floats) -> Floats:
         raise NotImplementedError
 
     def _decision(self, values: Floats) -> Floats:
         scores = self._scores(values)
-        if scores.ndim == 2 or self.pos_label_ == self.classes_[1]:
+        if self._positive_sign == 1:
             return scores - self.threshold_
         # A score right on the threshold is not positive, so here it must come out above 0.
         decision = scores + self.threshold_
         decision[decision == 0] = np.finfo(np.float64).tiny
         return decision
-
-
-def from_log_odds(log_odds: Floats) -> Floats:
-    """Probabilities from the log-odds of ``classes_[1]``, or from each class's log-probability."""
-    if log_odds.ndim == 1:
-        return np.column_stack([expit(-log_odds), expit(log_odds)])
-    return softmax(log_odds, axis=1)

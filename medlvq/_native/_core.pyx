@@ -10,6 +10,7 @@ result depends on the number of threads.
 cimport cython
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cython.parallel cimport prange, threadid
+from libc.math cimport log2
 from libc.stdint cimport int32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy
 
@@ -21,5 +22,6 @@ include "runtime.pxi"
 include "measures.pxi"
 include "matrix.pxi"
 include "bits.pxi"
+include "linear.pxi"
 include "rules.pxi"
 include "scan.pxi"

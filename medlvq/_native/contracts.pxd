@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 cdef extern from "medlvq.h" nogil:
-    enum: MLVQ_STRIP, MLVQ_SET_SLOTS, MLVQ_RANK_BINS
+    enum: MLVQ_STRIP, MLVQ_SET_SLOTS, MLVQ_RANK_BINS, MLVQ_VECTOR_GROUP
 
     ctypedef struct mlvq_sample:
         ptrdiff_t n
@@ -36,6 +36,15 @@ cdef extern from "medlvq.h" nogil:
     void mlvq_read_column(const mlvq_matrix *, ptrdiff_t, ptrdiff_t, ptrdiff_t, double *)
     void mlvq_take_columns(
         const mlvq_matrix *, const ptrdiff_t *, ptrdiff_t, ptrdiff_t, ptrdiff_t, char *)
+
+    ctypedef struct mlvq_context:
+        ptrdiff_t n_feature_words, n_row_words
+        const uint64_t *holders
+        const double *counts
+        const double *count_logs
+        double entropy
+
+    double mlvq_residual_entropy(const mlvq_context *, const uint64_t *, const uint64_t *, uint64_t *)
 
     ctypedef enum mlvq_rule:
         MLVQ_GLVQ, MLVQ_RSLVQ
@@ -97,10 +106,30 @@ cdef extern from "medlvq.h" nogil:
 
     size_t mlvq_scan_scratch(ptrdiff_t, ptrdiff_t)
 
+    ctypedef struct mlvq_projection:
+        const mlvq_matrix *candidates
+        const float *centres
+        const float *weights
+        const float *vectors
+        ptrdiff_t n_vectors
+        double *sums
+
+    size_t mlvq_projection_scratch(ptrdiff_t, ptrdiff_t)
+
     ctypedef struct mlvq_kernels:
         const char *name
         void (*value_range)(const mlvq_matrix *, ptrdiff_t, ptrdiff_t, double *) noexcept nogil
+        void (*class_sums)(
+            const mlvq_matrix *, const int32_t *, const int32_t *, ptrdiff_t, ptrdiff_t, double *
+        ) noexcept nogil
+        void (*add_distinct)(
+            const mlvq_matrix *, ptrdiff_t, ptrdiff_t, double *, ptrdiff_t *
+        ) noexcept nogil
+        void (*descend)(
+            const double *, ptrdiff_t, double, double, double, ptrdiff_t, double *, double *
+        ) noexcept nogil
         void (*scan_swaps)(const mlvq_scan *, ptrdiff_t, ptrdiff_t, void *) noexcept nogil
+        void (*project)(const mlvq_projection *, ptrdiff_t, ptrdiff_t, void *) noexcept nogil
         void (*jaccard)(
             const uint64_t *, const uint64_t *, const int32_t *, ptrdiff_t, ptrdiff_t, double *
         ) noexcept nogil

@@ -81,3 +81,38 @@ cdef class Matrix:
         ):
             kernels.value_range(&self.c, piece * size, piece_end(piece, size, n), &ranges[piece, 0])
         return float(ranges.base.min()), float(ranges.base.max())
+
+    def class_sums(
+        self, const int32_t[::1] row_class not None, const int32_t[::1] column_class not None,
+        int n_threads,
+    ):
+        """The sum of each column's raw cells over the rows of its own class."""
+        cdef Py_ssize_t band, n = self.c.n_columns, width = band_width(n, n_threads, 2048)
+        cdef Py_ssize_t n_bands = ceil_div(n, width)
+        require(row_class.shape[0] == self.c.n_rows, "One class for each row.")
+        require(column_class.shape[0] == n, "One class for each column.")
+        cdef Scratch sums = Scratch(1, n * sizeof(double))  # aligned: threads share no cache line
+        for band in prange(n_bands, nogil=True, num_threads=team(n_threads, n_bands, self.size() / 16)):
+            kernels.class_sums(
+                &self.c, &row_class[0], &column_class[0], band * width, piece_end(band, width, n),
+                <double *>sums.part(0),
+            )
+        cdef double[::1] out = np.empty(n)
+        memcpy(&out[0], sums.part(0), n * sizeof(double))
+        return out.base
+
+    def distinct(self, Py_ssize_t limit, int n_threads):
+        """The distinct raw cells, sorted; None as soon as there are more than `limit`."""
+        require(0 <= limit < MLVQ_SET_SLOTS // 2, "The limit is too high.")
+        cdef Py_ssize_t part, n = self.c.n_rows, n_parts = team(n_threads, n, self.size() / 16)
+        cdef Py_ssize_t size = ceil_div(n, n_parts)
+        cdef double[:, ::1] sets = np.full((n_parts, MLVQ_SET_SLOTS), np.nan)
+        # The set tells 0 from -0, and one value too many shows that it overflowed.
+        cdef Py_ssize_t[::1] room = np.full(n_parts, limit + 2, np.intp)
+        for part in prange(n_parts, nogil=True, num_threads=n_parts):
+            kernels.add_distinct(
+                &self.c, part * size, piece_end(part, size, n), &sets[part, 0],
+                <ptrdiff_t *>&room[part],
+            )
+        values = np.unique(sets.base[~np.isnan(sets.base)]) + 0.0
+        return values if len(values) <= limit else None

@@ -60,7 +60,7 @@ cdef class Scan:
             &self.model.c, &self.loss, <mlvq_scan_row *>self.rows.part(0), &self.removals[0, 0],
             &candidates.c, &classes[0], depth, &changes[0, 0, 0],
         )
-        cdef Py_ssize_t width = band_width(n_columns, self.model.n_threads)
+        cdef Py_ssize_t width = band_width(n_columns, self.model.n_threads, 2048)
         cdef Py_ssize_t n_bands = ceil_div(n_columns, width)
         cdef int n_threads = team(self.model.n_threads, n_bands, candidates.size() / 16)
         cdef Scratch scratch = Scratch(n_threads, mlvq_scan_scratch(self.model.slots.c.n_slots, width))

@@ -71,7 +71,10 @@ class Bound:
 
     def _fix_mcc(self, before: Floats) -> Rise:
         counts0 = self._totals(self._shares(before))
-        root0, total = float(mcc_root(counts0)), 2 * sum(counts0) ** 2 + self._objective.value(counts0)
+        root0, total = (
+            float(mcc_root(counts0)),
+            2 * sum(counts0) ** 2 + self._objective.value(counts0),
+        )
 
         def pair_sum(after: Floats) -> float:
             root = float(mcc_root(self._totals(self._shares(after))))

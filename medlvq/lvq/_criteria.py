@@ -63,7 +63,9 @@ class CountCriterion:
 
         return gains
 
-    def _linear_screen(self, tp: Floats, fp: Floats, fn: Floats, merit: Floats, sigma: float) -> Screen:
+    def _linear_screen(
+        self, tp: Floats, fp: Floats, fn: Floats, merit: Floats, sigma: float
+    ) -> Screen:
         """With many classes, the measure's slope prices each miss and each false alarm."""
         steps = 1e-4 * (tp + fn)
         step, same = np.diag(steps), np.zeros((len(tp), len(tp)))

@@ -4,23 +4,23 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy.special import log_expit
 from sklearn.exceptions import ConvergenceWarning
 
-from medlvq._base.candidates import Candidates, check_rows, choose_candidates
+from medlvq._base.candidates import check_rows, choose_candidates
 from medlvq._base.classifier import Training, atomic
-from medlvq._base.tuned import Goal, TunedClassifier, from_log_odds
-from medlvq._checks import check_choice, check_count, check_number, is_word, require_memory
-from medlvq._native import Slots, thread_count
-from medlvq._parallel import run_tasks
+from medlvq._base.linear import from_log_odds
+from medlvq._base.tuned import Goal, TunedClassifier
+from medlvq._checks import check_choice, check_count, check_number, is_word
+from medlvq._native import Slots
 from medlvq._progress import Progress
 from medlvq._typing import Floats, Indices
 from medlvq.lvq._bounds import check_bound_exists
-from medlvq.lvq._rules import RULES, automatic_widths, check_widths, log_odds
-from medlvq.lvq._search import Problem, Search, Solution
-from medlvq.lvq._start import check_counts, medoid_start, random_start
-from medlvq.objectives._cut import best_cut
+from medlvq.lvq._count import COUNTS, best_count, validation_curve
+from medlvq.lvq._plan import Plan
+from medlvq.lvq._rules import RULES, check_widths, log_odds
+from medlvq.lvq._search import Problem, Solution
+from medlvq.lvq._start import check_counts
 
 
 class MedianLVQ(TunedClassifier):
@@ -78,93 +78,64 @@ class MedianLVQ(TunedClassifier):
         goal = self._read_goal(training, tunes_by_default=is_word(self.objective, "auroc"))
         if solver == "gem":
             check_bound_exists(goal.objective, len(self.classes_), widths)
-        counts, given_start = self._read_start(training, goal)
+        counts, given = self._read_start(training, goal)
         candidates = choose_candidates(
-            self.candidates, training, goal.codes, int(counts.sum()), rng, given_start
+            self.candidates, training, goal.codes, counts.sum(), rng, given
         )
+        if given is None or n_init > 1:
+            self._check_covers_classes("candidates", training, candidates.rows[candidates.allowed])
         problem = Problem(
             candidates, goal.codes, training.weights, goal.objective, rule, solver, tol, max_iter
         )
-
-        if given_start is not None:
-            start = candidates.columns_of(given_start)
-        else:
-            self._check_every_class_has_candidates(training, candidates)
-            start = self._first_start(problem, counts, rng)
-        seed = int(rng.integers(2**63))
-        starts = [start, *(random_start(candidates, counts, rng) for _ in range(n_init - 1))]
-
-        # Restarts share the widths, or their values could not be compared.
+        # RSLVQ's widths are dissimilarities, which the search sees scaled.
         unit = candidates.scale if rule == "rslvq" else 1.0
-        if widths is None:
-            distances = candidates.matrix.read(start, training.n_threads)
-            widths = automatic_widths(problem.slots_for(start), distances, goal.codes, training.weights)
-            del distances
-        else:
-            widths = widths * unit
-        n_threads = max(1, training.n_threads // min(n_init, effective_n_jobs(self.n_jobs)))
-        shared = (problem, widths, seed, n_threads, self.verbose)
-        best = max(run_tasks(_search, shared, starts, self.n_jobs), key=lambda found: found.merit)
-        self._adopt(best, training, goal, candidates, unit)
+        plan = Plan(
+            problem,
+            init=self.init if given is None else candidates.columns_of(given),
+            widths=None if widths is None else widths * unit,
+            seed=int(rng.integers(2**63)),
+            n_threads=training.n_threads,
+        )
+        if is_word(self.prototypes_per_class, "auto") and given is None:
+            progress = Progress("Validating", self.verbose)
+            self.validation_curve_ = validation_curve(plan, goal, self.n_jobs, progress)
+            counts = np.minimum(counts, best_count(self.validation_curve_, goal.objective))
+        self._adopt(plan.solve(counts, n_init, self.n_jobs, self.verbose), training, goal, unit)
+        self._set_threshold(goal, candidates, training.weights)
         return self
 
     def _read_start(self, training: Training, goal: Goal) -> tuple[Indices, Indices | None]:
-        """The prototypes wanted in each class of `goal`, and the rows of ``init`` by class."""
-        n_objects = len(goal.codes)
-        counts = check_counts(self.prototypes_per_class, self.classes_)
-        counts = np.minimum(counts, np.bincount(training.codes))
-        if goal.codes is not training.codes:
-            counts = counts[::-1]
-        rows = None
-        if not (is_word(self.init, "medoids") or is_word(self.init, "random")):
-            rows = check_rows("init", self.init, n_objects, "'medoids', 'random'")
-            self._check_covers_classes("init", training, rows)
-            rows = rows[np.argsort(goal.codes[rows], kind="stable")]
-            counts = np.bincount(goal.codes[rows])
-        require_memory(
-            24 * n_objects * counts.sum(),
-            f"Training {counts.sum():,} prototypes on {n_objects:,} objects",
-            "Ask for fewer prototypes.",
-        )
-        return counts, rows
-
-    def _check_every_class_has_candidates(self, training: Training, candidates: Candidates) -> None:
-        self._check_covers_classes("candidates", training, candidates.rows[candidates.allowed])
+        """The most prototypes for each class of `goal`, and any rows of ``init``, by class."""
+        spec = self.prototypes_per_class
+        counts = check_counts(COUNTS[-1] if is_word(spec, "auto") else spec, self.classes_)
+        if is_word(self.init, "medoids") or is_word(self.init, "random"):
+            return np.minimum(counts, np.bincount(training.codes))[:: self._positive_sign], None
+        rows = check_rows("init", self.init, len(goal.codes), "'medoids', 'random'")
+        self._check_covers_classes("init", training, rows)
+        return np.bincount(goal.codes[rows]), rows[np.argsort(goal.codes[rows], kind="stable")]
 
     def _check_covers_classes(self, name: str, training: Training, rows: Indices) -> None:
         counts = np.bincount(training.codes[rows], minlength=len(self.classes_))
         if not counts.all():
-            raise ValueError(f"{name} has no object of class {self.classes_.tolist()[counts.argmin()]!r}.")
+            label = self.classes_.tolist()[counts.argmin()]
+            raise ValueError(f"{name} has no object of class {label!r}, and every class needs one.")
 
-    def _first_start(self, problem: Problem, counts: Indices, rng: np.random.Generator) -> Indices:
-        if self.init == "random":
-            return random_start(problem.candidates, counts, rng)
-        return medoid_start(problem.candidates, counts, problem.codes, problem.weights, rng)
-
-    def _adopt(
-        self, best: Solution, training: Training, goal: Goal, candidates: Candidates, unit: float
-    ) -> None:
-        rows = best.rows[np.lexsort((best.rows, training.codes[best.rows]))]
-        self._keep_prototypes(training, rows)
-        self._slots = Slots(self.rule, np.bincount(training.codes[rows]).tolist())
+    def _adopt(self, best: Solution, training: Training, goal: Goal, unit: float) -> None:
+        self._keep_prototypes(
+            training, best.rows[np.lexsort((best.rows, training.codes[best.rows]))]
+        )
+        self._slots = Slots(self.rule, np.bincount(training.codes[best.rows]).tolist())
         sigmas, merits = np.array(best.history).T
         self.history_ = {"sigma": sigmas / unit, "objective": goal.objective.sign * merits}
         self.sigma_ = float(self.history_["sigma"][-1])
         self.objective_value_ = float(self.history_["objective"][-1])
         self.n_iter_ = best.n_iter
-
-        if isinstance(goal.cut, float):
-            self.threshold_ = goal.cut
-        else:
-            values = self._as_values(candidates.matrix.array[:, candidates.columns_of(rows)])
-            scores = self._scores(values) * (1 if goal.codes is training.codes else -1)
-            self.threshold_ = best_cut(goal.cut, goal.codes, scores, training.weights)
         if not best.converged:
             warnings.warn(
                 f"MedianLVQ stopped at max_iter={self.max_iter} with swaps perhaps left to make. "
                 "The model is usable; raise max_iter to finish.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=4,
             )
 
     def _scores(self, values: Floats) -> Floats:
@@ -182,9 +153,3 @@ class MedianLVQ(TunedClassifier):
         is_own = codes == predicted[:, None]
         sides = [np.where(side, distances, np.inf).argmin(axis=1) for side in (is_own, ~is_own)]
         return np.column_stack(sides), None
-
-
-def _search(shared: tuple[Problem, Floats, int, int, int], start: Indices) -> Solution:
-    problem, widths, seed, n_threads, verbose = shared
-    search = Search(problem, start, widths[0], thread_count(n_threads))
-    return search.run(widths, np.random.default_rng(seed), Progress("MedianLVQ", verbose))

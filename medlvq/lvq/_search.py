@@ -12,7 +12,6 @@ from medlvq._typing import Codes, Floats, Indices
 from medlvq.lvq._bounds import Bound, Rise
 from medlvq.lvq._criteria import NO_SWAP, criterion_for
 from medlvq.objectives._measures import Objective
-from medlvq.proximity._values import CELLS_PER_CALL
 
 _POOL = 256  # columns, which are scanned many times for each sweep of all candidates
 _SHORTLIST = 32  # swaps that are priced exactly after a screen
@@ -79,7 +78,9 @@ class Search:
         everyone = pool = self._problem.candidates
         if len(everyone) > 2 * self._pool_size:
             allowed = np.flatnonzero(everyone.allowed)
-            pool = self._pool_of(allowed[balanced_sample(everyone.codes[allowed], self._pool_size, rng)])
+            pool = self._pool_of(
+                allowed[balanced_sample(everyone.codes[allowed], self._pool_size, rng)]
+            )
         for stage, sigma in enumerate(widths):
             self._set_width(sigma, pool)
             progress.show(stage / (len(widths) + 1), self._note())
@@ -145,7 +146,9 @@ class Search:
         if self._criterion.screen_is_exact:
             yield self._best_of_each_slot(pool, gains, 1).best_first(self._least_gain)
         else:
-            yield self._verified(pool, self._best_of_each_slot(pool, gains, -(-_SHORTLIST // n_slots)))
+            yield self._verified(
+                pool, self._best_of_each_slot(pool, gains, -(-_SHORTLIST // n_slots))
+            )
         if thorough:
             limit = max(4 * _SHORTLIST, _LONG_LIST_CELLS // len(self._problem.codes))
             swaps = self._best_of_each_slot(pool, gains, limit)
@@ -170,14 +173,11 @@ class Search:
         """The prototypes, so that they can come back, and the first of `columns` that fit."""
         everyone = self._problem.candidates
         wanted = np.r_[everyone.columns_of(self.solution.rows), columns]
-        first_mentions = np.sort(np.unique(wanted, return_index=True)[1])
-        return everyone.copy_of(np.sort(wanted[first_mentions[: self._pool_size]]), self._n_threads)
+        return everyone.pool_of(wanted, self._pool_size, self._n_threads)
 
     def _screen(self, pool: Candidates) -> Floats:
         screen = self._criterion.screen(pool.matrix, self._sigma)
-        width = 1024 * max(1, CELLS_PER_CALL // (1024 * len(self._problem.codes)))
-        bands = [slice(begin, begin + width) for begin in range(0, len(pool), width)]
-        gains = np.hstack([screen(pool.matrix.part(np.s_[:, b]), pool.codes[b]) for b in bands])
+        gains = np.hstack([screen(matrix, pool.codes[band]) for band, matrix in pool.bands()])
         gains[:, pool.columns_of(self.solution.rows)] = -np.inf
         return gains
 
@@ -192,7 +192,9 @@ class Search:
             else:
                 places = np.argpartition(-table, count, axis=1)[:, :count]
             ranks = np.arange(n_slots).repeat(places.shape[1])
-            parts.append((first_slot + ranks, members[places.ravel()], table[ranks, places.ravel()]))
+            parts.append(
+                (first_slot + ranks, members[places.ravel()], table[ranks, places.ravel()])
+            )
             first_slot += n_slots
         slots, columns, best = map(np.concatenate, zip(*parts, strict=True))
         is_open = best > -np.inf
@@ -204,7 +206,9 @@ class Search:
         size = max(self._n_threads, _LONG_LIST_CELLS // len(self._problem.codes))
         for begin in range(0, len(merits), size):
             part = slice(begin, begin + size)
-            merits[part] = self._criterion.merits(pool.matrix, swaps.slots[part], swaps.columns[part])
+            merits[part] = self._criterion.merits(
+                pool.matrix, swaps.slots[part], swaps.columns[part]
+            )
         gains = merits - self.solution.merit
         return Swaps(swaps.slots, swaps.columns, gains).best_first(self._least_gain)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from medlvq._base.candidates import Candidates
 from medlvq._base.labels import class_index
+from medlvq._base.medoids import first_lowest
 from medlvq._checks import check_count
 from medlvq._typing import Array, Codes, Floats, Indices
 
@@ -70,7 +71,7 @@ def _k_medoids(costs: Floats, count: int) -> Indices:
     for k in range(count):
         totals = np.minimum(costs, nearest).sum(axis=1)
         totals[medoids[:k]] = np.inf
-        medoids[k] = _first_lowest(totals)
+        medoids[k] = first_lowest(totals)
         nearest = np.minimum(nearest, costs[medoids[k]])
 
     for _ in range(10):
@@ -79,12 +80,7 @@ def _k_medoids(costs: Floats, count: int) -> Indices:
         for k in np.unique(winners):
             totals = costs[:, winners == k].sum(axis=1)
             totals[np.delete(medoids, k)] = np.inf
-            medoids[k] = _first_lowest(totals)
+            medoids[k] = first_lowest(totals)
         if np.array_equal(before, medoids):
             break
     return medoids
-
-
-def _first_lowest(totals: Floats) -> int:
-    """Sums that differ only by rounding are a tie, which goes to the lowest index."""
-    return int((totals <= totals.min() * (1 + 1e-12)).argmax())

@@ -9,6 +9,7 @@ from medlvq._extras import needs_extra
 from medlvq._native import core
 from medlvq._typing import Array, Floats
 from medlvq.proximity._base import Proximity, check_table
+from medlvq.proximity._tables import packed
 from medlvq.proximity._values import as_real_array, check_values
 
 # With fewer features SciPy's direct sums are as quick as a matrix product, and more exact.
@@ -47,7 +48,7 @@ class VectorMetric(Proximity):
 
     def _block(self, A: Array, B: Array, n_threads: int) -> Array:
         if self.name == "jaccard":
-            return core.jaccard(_packed(A), _packed(B), n_threads)
+            return core.jaccard(packed(A), packed(B), n_threads)
         A, B = A.astype(np.float64, copy=False), B.astype(np.float64, copy=False)
         if A.shape[1] >= _BLAS_FEATURES:
             if self.name in ("euclidean", "sqeuclidean"):
@@ -64,13 +65,6 @@ def is_scipy_metric(name: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _packed(fingerprints: Array) -> Array:
-    packed = np.packbits(fingerprints.astype(bool, copy=False), axis=1)
-    words = np.zeros((len(packed), -(-packed.shape[1] // 8)), np.uint64)
-    words.view(np.uint8)[:, : packed.shape[1]] = packed
-    return words
 
 
 def _squared_distances(A: Floats, B: Floats) -> Floats:
@@ -109,7 +103,9 @@ class Levenshtein(Proximity):
         if strings.dtype.kind not in "US":
             for row, string in enumerate(strings):
                 if not isinstance(string, str | bytes | list | tuple):
-                    raise ValueError(f"X[{row}] is {string!r:.60}, and 'levenshtein' needs strings.")
+                    raise ValueError(
+                        f"X[{row}] is {string!r:.60}, and 'levenshtein' needs strings."
+                    )
         return strings
 
     def _block(self, A: Array, B: Array, n_threads: int) -> Array:

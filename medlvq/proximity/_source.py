@@ -46,7 +46,8 @@ class Source(Protocol):
     """The values of some objects (rows) to the training objects (columns), checked and raw."""
 
     is_similarity: bool
-    largest: float  # of the values seen so far
+    smallest: float  # of the values seen so far
+    largest: float
 
     def __len__(self) -> int:
         """The number of rows."""
@@ -64,8 +65,9 @@ class MatrixSource:
 
     matrix: Array
     is_similarity: bool
-    largest: float
-    n_threads: int
+    smallest: float = np.inf
+    largest: float = -np.inf
+    n_threads: int = 1
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -92,6 +94,7 @@ class MetricSource:
     n_jobs: int | None = None
     verbose: int = 0
     training_rows: Indices | None = None  # for messages, where only some of them are kept
+    smallest: float = np.inf
     largest: float = -np.inf
 
     def __post_init__(self) -> None:
@@ -133,8 +136,8 @@ class MetricSource:
         def describe(row: int, column: int) -> str:
             return f"The metric of the pair (X[{first_row + row}], training object {names[column]})"
 
-        _, high = check_values(block, describe, signed=self.is_similarity, magnitude=self.largest)
-        self.largest = max(self.largest, high)
+        low, high = check_values(block, describe, signed=self.is_similarity, magnitude=self.largest)
+        self.smallest, self.largest = min(self.smallest, low), max(self.largest, high)
 
 
 def _evaluate(shared: tuple[Proximity, Array, int | None], rows: Array) -> Array:

@@ -85,12 +85,19 @@ def check_values(
     return low, high
 
 
+def in_memory_order(values: Array) -> Array:
+    """The array or its transpose, whichever has the rows that are quicker to read."""
+    is_by_column = abs(values.strides[0]) < abs(values.strides[1]) or values.shape[1] == 1
+    return values.T if is_by_column and len(values) > 1 else values
+
+
 def _value_range(values: Array, n_threads: int) -> tuple[float, float]:
-    if abs(values.strides[0]) < abs(values.strides[1]) or values.shape[1] == 1:
-        values = values.T  # read in the order of memory
+    values = in_memory_order(values)
     if values.size <= CELLS_PER_CALL:
         return Matrix(values).value_range(n_threads)
-    ranges = np.array([Matrix(values[rows]).value_range(n_threads) for rows in row_blocks(*values.shape)])
+    ranges = np.array(
+        [Matrix(values[rows]).value_range(n_threads) for rows in row_blocks(*values.shape)]
+    )
     return float(ranges.min()), float(ranges.max())
 
 

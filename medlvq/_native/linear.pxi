@@ -1,0 +1,34 @@
+# The inner loops of the linear models.
+
+def descend(
+    const double[:, ::1] gram not None, double[::1] a not None, double[::1] slopes not None,
+    double epsilon, double box, double tolerance, Py_ssize_t n_sweeps,
+):
+    """Coordinate descent for the P-SVM, which updates `a` and `slopes` in place."""
+    cdef Py_ssize_t n = a.shape[0]
+    require(n > 0 and gram.shape[0] == gram.shape[1] == slopes.shape[0] == n, "Shapes differ.")
+    with nogil:
+        kernels.descend(&gram[0, 0], n, epsilon, box, tolerance, n_sweeps, &a[0], &slopes[0])
+
+
+def project(
+    Matrix candidates not None, const float[::1] centres not None,
+    const float[::1] weights not None, vectors, int n_threads,
+):
+    """For F = candidates - centres and vectors of shape (n_vectors, n_rows), in float32 arithmetic:
+    ``vectors @ F`` and ``weights @ F**2``."""
+    cdef Py_ssize_t band, n_rows = candidates.c.n_rows, n_columns = candidates.c.n_columns
+    require(centres.shape[0] == n_columns and weights.shape[0] == n_rows, "Shapes differ.")
+    cdef Py_ssize_t n_vectors = MLVQ_VECTOR_GROUP * ceil_div(max(len(vectors), 1), MLVQ_VECTOR_GROUP)
+    cdef float[:, ::1] padded = np.zeros((n_rows, n_vectors), np.float32)
+    padded.base[:, : len(vectors)] = vectors.T
+    cdef double[:, ::1] sums = np.empty((n_vectors + 1, n_columns))
+    cdef mlvq_projection job = mlvq_projection(
+        &candidates.c, &centres[0], &weights[0], &padded[0, 0], n_vectors, &sums[0, 0]
+    )
+    cdef Py_ssize_t width = band_width(n_columns, n_threads, 512), n_bands = ceil_div(n_columns, width)
+    n_threads = team(n_threads, n_bands, candidates.size() / 16)
+    cdef Scratch scratch = Scratch(n_threads, mlvq_projection_scratch(n_vectors, width))
+    for band in prange(n_bands, nogil=True, schedule="dynamic", num_threads=n_threads):
+        kernels.project(&job, band * width, piece_end(band, width, n_columns), scratch.part(threadid()))
+    return sums.base[: len(vectors)], sums.base[n_vectors]

@@ -1,0 +1,100 @@
+"""The potential support vector machine (Hochreiter and Obermayer 2006)."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from medlvq._base.classifier import atomic
+from medlvq._base.linear import linear_decision, linear_reasons
+from medlvq._base.prototypes import PrototypeClassifier
+from medlvq._checks import check_number, require_memory
+from medlvq._typing import Floats, Indices
+from medlvq.baselines._box_lasso import solve_box_lasso
+
+
+class PSVM(PrototypeClassifier):
+    """A sparse linear model of the values to the training objects, which need not be a kernel.
+
+    With K the matrix whose columns are centred and scaled to unit norm, and t the labels as +-1,
+    it minimises ``|K a|^2 / 2 - t'K a + epsilon |a|_1`` subject to ``|a_j| <= C``. More classes
+    are fitted one against the rest. The prototypes are the objects with any a_j other than 0.
+
+    Parameters
+    ----------
+    C : float, default=100.0
+    epsilon : float, default=0.2
+        A larger value keeps fewer prototypes.
+    metric : str, callable or medlvq.proximity object, default="precomputed"
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, M) or (n_classes, M)
+        The a_j of the prototypes.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+    centres_, scales_ : ndarray of shape (M,)
+        The decision is ``(transform(X) - centres_) / scales_ @ coef_.T + intercept_``.
+    """
+
+    def __init__(
+        self, C: float = 100.0, epsilon: float = 0.2, *, metric: Any = "precomputed"
+    ) -> None:
+        self.C = C
+        self.epsilon = epsilon
+        self.metric = metric
+
+    @atomic
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose the prototypes and their weights. This holds the matrix in float64."""
+        box = np.inf if self.C == np.inf else check_number("C", self.C, zero_allowed=False)
+        epsilon = check_number("epsilon", self.epsilon)
+        training = self._read_training(X, y)
+        n_objects, n_classes = len(training.codes), len(self.classes_)
+        require_memory(
+            8 * n_objects**2,
+            f"PSVM on {n_objects:,} objects",
+            "Use MedianMaxEnt, which works on a sample of candidates, or fewer objects.",
+        )
+        columns = np.empty((n_objects, n_objects))
+        for rows, block in training.source.blocks(np.arange(n_objects)):
+            columns[:, rows] = self._as_values(block).T
+        centres, scales = _normalise(columns)
+
+        classes = np.arange(1 if n_classes == 2 else 0, n_classes)
+        targets = np.where(training.codes == classes[:, None], 1.0, -1.0)
+        self.intercept_ = targets.mean(axis=1)
+        solutions = [solve_box_lasso(columns, t - t.mean(), epsilon, box) for t in targets]
+        if not all(converged for _, converged in solutions):
+            warnings.warn(
+                "PSVM did not converge. The model is usable; a larger epsilon converges sooner.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        coef = np.array([a for a, _ in solutions])
+        # A model that is only its intercept still needs a column to take its input's shape from.
+        kept = np.flatnonzero(coef.any(axis=0)) if coef.any() else np.array([0])
+        self.coef_, self.centres_, self.scales_ = coef[:, kept], centres[kept], scales[kept]
+        self._keep_prototypes(training, kept)
+        return self
+
+    def _decision(self, values: Floats) -> Floats:
+        return linear_decision((values - self.centres_) / self.scales_, self.coef_, self.intercept_)
+
+    def _reasons(self, values: Floats, predicted: Indices) -> tuple[Indices, Floats]:
+        return linear_reasons((values - self.centres_) / self.scales_, self.coef_, predicted)
+
+
+def _normalise(columns: Floats) -> tuple[Floats, Floats]:
+    """Centre each row of `columns` and scale it to unit norm, in place. A constant one becomes 0."""
+    lowest = columns.min(axis=1, keepdims=True)
+    columns -= lowest
+    spans = columns.max(axis=1, keepdims=True)
+    spans[spans == 0] = 1
+    columns /= spans  # so that the squares neither overflow nor underflow, in any unit
+    means = columns.mean(axis=1, keepdims=True)
+    columns -= means
+    norms = np.sqrt(np.einsum("ij,ij->i", columns, columns))[:, None]
+    norms[norms == 0] = 1
+    columns /= norms
+    return (lowest + spans * means)[:, 0], (spans * norms)[:, 0]
