@@ -67,6 +67,8 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
         The training objects' ids, if a precomputed matrix came as a DataFrame.
     proximity_ : object or None
         The fitted metric, outside the precomputed modes.
+    is_similarity_ : bool
+        Whether a larger value of the metric means more alike.
     largest_value_ : float
         The largest value of the metric that `fit` saw.
     """
@@ -86,12 +88,6 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.positive_only = is_word(self.metric, "precomputed")
         return tags
 
-    @property
-    def _is_similarity(self) -> bool:
-        if self.proximity_ is None:
-            return self.metric == "precomputed_similarity"
-        return self.proximity_.is_similarity
-
     def _check_fitted(self) -> None:
         # scikit-learn's own check takes longer than a whole prediction of one row.
         if "classes_" not in self.__dict__:
@@ -103,9 +99,11 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
         n_threads = thread_count(check_workers("n_threads", self.n_threads))
         self.ids_ = self.proximity_ = None
         if is_precomputed(self.metric):
+            self.is_similarity_ = self.metric == "precomputed_similarity"
             data = self._read_square(X)
         else:
             self.proximity_ = as_proximity(self.metric)
+            self.is_similarity_ = bool(self.proximity_.is_similarity)
             data = self._read_objects(self.proximity_, X, reset=True)
 
         self.classes_, codes = encode_labels(ids.aligned_rows(y, X, "y"), len(data))
@@ -119,8 +117,8 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
         source: Source
         if self.proximity_ is None:
             value_range = self._check_matrix(data, X, self.ids_, 0.0, n_threads)
-            warn_if_reversed(data, self._is_similarity)
-            source = MatrixSource(data, self._is_similarity, *value_range, n_threads)
+            warn_if_reversed(data, self.is_similarity_)
+            source = MatrixSource(data, self.is_similarity_, *value_range, n_threads)
         else:
             self.proximity_._learn(data, codes)
             source = MetricSource(self.proximity_, data, data, n_threads, self.n_jobs, self.verbose)
@@ -170,7 +168,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
                 return f"X[{row}, {column}]"
             return f"X[{row}, {column}] (row {str(rows[row])!r}, column {columns[column]!r})"
 
-        signed = self._is_similarity
+        signed = self.is_similarity_
         return check_values(
             matrix, describe, signed=signed, magnitude=magnitude, n_threads=n_threads
         )
@@ -207,7 +205,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
                 "*_from_prototypes methods."
             )
             matrix = self._read_matrix(X, self.ids_, self.n_features_in_, hint)
-            blocks = MatrixSource(matrix, self._is_similarity).blocks(rows)
+            blocks = MatrixSource(matrix, self.is_similarity_).blocks(rows)
         else:
             blocks = MetricSource(
                 self.proximity_,
@@ -222,7 +220,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
 
     def _as_values(self, block: Array) -> Floats:
         """A checked block as a new float64 array, with any rounding below zero removed."""
-        if self._is_similarity:
+        if self.is_similarity_:
             return np.array(block, dtype=np.float64, order="C")
         return np.maximum(block, 0.0, dtype=np.float64, order="C")
 

@@ -73,6 +73,9 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Pro
             explanation["contribution"] = contributions[objects, prototypes]
         return explanation
 
+    def _index_prototypes(self) -> None:
+        """Derive from the fitted attributes whatever else prediction needs."""
+
     def _decision(self, values: Floats) -> Floats:
         raise NotImplementedError
 
@@ -106,7 +109,7 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Pro
         return self._as_values(self._read_matrix(P, wanted, len(self.prototype_indices_), hint))
 
     def _dissimilarities(self, values: Floats) -> Floats:
-        return np.maximum(self.largest_value_ - values, 0.0) if self._is_similarity else values
+        return np.maximum(self.largest_value_ - values, 0.0) if self.is_similarity_ else values
 
 
 class ProbabilisticClassifier(PrototypeClassifier):

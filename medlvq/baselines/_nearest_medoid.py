@@ -46,7 +46,7 @@ class NearestMedoid(PrototypeClassifier):
         self.scales_ = np.ones(len(medoids))
         if self.adjusted:
             self.scales_ = class_means(training, medoids).diagonal().copy()
-            if self._is_similarity and self.scales_.min() <= 0:
+            if self.is_similarity_ and self.scales_.min() <= 0:
                 raise ValueError(
                     "adjusted=True divides by each class's mean similarity to its medoid, which "
                     f"must be positive, but for class {self.classes_.tolist()[self.scales_.argmin()]!r} "
@@ -60,7 +60,7 @@ class NearestMedoid(PrototypeClassifier):
         with np.errstate(divide="ignore", over="ignore"):
             ratios = values / np.where(values == 0, 1, self.scales_)
         limit = np.finfo(np.float64).max / 2
-        return np.clip(ratios if self._is_similarity else -ratios, -limit, limit)
+        return np.clip(ratios if self.is_similarity_ else -ratios, -limit, limit)
 
     def _decision(self, values: Floats) -> Floats:
         return self._as_decision(self._closeness(values))

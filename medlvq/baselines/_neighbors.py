@@ -60,7 +60,7 @@ class KNeighbors(ProximityClassifier):
         return self._labels(self.decision_function(X))
 
     def _votes(self, values: Floats) -> Array:
-        distances, k = -values if self._is_similarity else values, self.n_neighbors_
+        distances, k = -values if self.is_similarity_ else values, self.n_neighbors_
         kth = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
         rows, neighbours = np.nonzero(distances <= kth)
         # Ties may give a row more than k. Sorted by distance and then index, the first k stay.

@@ -124,7 +124,8 @@ class MedianLVQ(TunedClassifier):
         self._keep_prototypes(
             training, best.rows[np.lexsort((best.rows, training.codes[best.rows]))]
         )
-        self._slots = Slots(self.rule, np.bincount(training.codes[best.rows]).tolist())
+        self.rule_ = self.rule
+        self._index_prototypes()
         sigmas, merits = np.array(best.history).T
         self.history_ = {"sigma": sigmas / unit, "objective": goal.objective.sign * merits}
         self.sigma_ = float(self.history_["sigma"][-1])
@@ -138,12 +139,20 @@ class MedianLVQ(TunedClassifier):
                 stacklevel=4,
             )
 
+    def _index_prototypes(self) -> None:
+        """Work out once what the kernel needs, since a prediction may take only microseconds."""
+        code_of = {label: code for code, label in enumerate(self.classes_.tolist())}
+        codes = [code_of[label] for label in self.prototype_labels_.tolist()]
+        if codes != sorted(codes):
+            raise ValueError("The prototypes must be in the order of their classes.")
+        self._slots = Slots(self.rule_, np.bincount(codes, minlength=len(code_of)).tolist())
+
     def _scores(self, values: Floats) -> Floats:
         scores = self._slots.scores(self._dissimilarities(values), self.sigma_)
         return scores[0] if len(scores) == 1 else scores.T
 
     def _probabilities(self, values: Floats) -> Floats:
-        odds = log_odds(self._slots.rule, self._scores(values), self.sigma_)
+        odds = log_odds(self.rule_, self._scores(values), self.sigma_)
         return from_log_odds(odds if odds.ndim == 1 else log_expit(odds))
 
     def _reasons(self, values: Floats, predicted: Indices) -> tuple[Indices, None]:

@@ -74,7 +74,7 @@ class SimilarityDiscriminant(ProbabilisticClassifier):
             fit_exponential(self.support_, mean, continuous=self.continuous_, solver=solver)
             for mean in means.flat
         ]
-        self.lambdas_, self.log_gammas_ = np.array(fits).T.reshape(2, *means.shape)
+        self.lambdas_, self.log_gammas_ = np.array(fits).T.copy().reshape(2, *means.shape)
         self._keep_prototypes(training, medoids)
         return self
 
@@ -95,7 +95,7 @@ class SimilarityDiscriminant(ProbabilisticClassifier):
         return priors / priors.sum()
 
     def _similarities(self, values: Floats) -> Floats:
-        return values if self._is_similarity else -values
+        return values if self.is_similarity_ else -values
 
     def _linear_form(self) -> tuple[Floats, Floats]:
         """The log-posterior is linear in the similarities, up to a term that all classes share."""
