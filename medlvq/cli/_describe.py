@@ -1,0 +1,78 @@
+"""Models and evaluations in words and tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from medlvq.cli._evaluation import Evaluation
+from medlvq.cli._predictions import kept_rows, positive_label, training_ids
+
+
+def describe(model: Any) -> str:
+    """What a model is, and the ids of its prototypes: the columns that ``predict`` needs."""
+    rows = kept_rows(model)
+    is_matrix = model.proximity_ is None
+    facts = {
+        "model": type(model).__name__,
+        "input": _kind_of_values(model.is_similarity_) if is_matrix else model.metric,
+        "classes": ", ".join(map(str, model.classes_)),
+        "positive": positive_label(model) if len(model.classes_) == 2 else None,
+        "objective": getattr(model, "objective", None),
+        "objects kept": f"{len(rows):,}" + (f" of {model.n_features_in_:,}" if is_matrix else ""),
+    }
+    text = _aligned([(f"{name}:", fact) for name, fact in facts.items() if fact is not None])
+    if hasattr(model, "prototype_labels_"):
+        prototypes = zip(training_ids(model, rows), model.prototype_labels_, strict=True)
+        text += "\n\n" + _aligned([("prototype", "label"), *prototypes])
+    return text
+
+
+def describe_evaluation(evaluation: Evaluation) -> str:
+    return (
+        f"{_aligned(measures_table(evaluation))}\n\n{data_line(evaluation)}\n{method(evaluation)}"
+    )
+
+
+def measures_table(evaluation: Evaluation) -> list[list[str]]:
+    """The headings, and then a row for each model."""
+    names = list(evaluation.majority.summary.columns.drop("kept"))
+    rows = [["model", *names, "objects kept"]]
+    for trial in [*evaluation.models, evaluation.majority]:
+        summary = trial.summary
+        cells = [_with_spread(*summary[name]) for name in names]
+        rows.append([trial.name, *cells, f"{summary.at['mean', 'kept']:,.0f}"])
+    return rows
+
+
+def data_line(evaluation: Evaluation) -> str:
+    study, settings = evaluation.study, evaluation.settings
+    line = (
+        f"{_kind_of_values(settings.similarity).capitalize()} among {len(study.codes):,} objects "
+        f"of {len(study.classes):,} classes"
+    )
+    return f"{line}." if settings.positive is None else f"{line}; {settings.positive} is positive."
+
+
+def method(evaluation: Evaluation) -> str:
+    line = f"Mean ± standard deviation over {evaluation.n_folds} stratified folds"
+    if (groups := evaluation.study.groups) is not None:
+        line += f", with each of the {len(pd.unique(groups)):,} groups in one fold"
+    return f"{line}."
+
+
+def _kind_of_values(is_similarity: bool) -> str:
+    return "similarities" if is_similarity else "dissimilarities"
+
+
+def _with_spread(mean: float, spread: float) -> str:
+    if np.isnan(mean):
+        return "n/a"
+    return f"{mean:z.3f}" if np.isnan(spread) else f"{mean:z.3f} ± {spread:.3f}"
+
+
+def _aligned(rows: Sequence[Sequence[Any]]) -> str:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

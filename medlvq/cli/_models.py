@@ -1,0 +1,77 @@
+"""From the command's options to estimators."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import medlvq
+from medlvq.cli._console import Note
+
+MODELS = {
+    "lvq": "MedianLVQ",
+    "maxent": "MedianMaxEnt",
+    "discriminant": "SimilarityDiscriminant",
+    "medoid": "NearestMedoid",
+    "knn": "KNeighbors",
+    "psvm": "PSVM",
+}
+TUNED_MODELS = ("lvq", "maxent")  # those with an objective and a count of prototypes
+
+
+@dataclass(frozen=True)
+class Settings:
+    objective: str = "mcc"
+    positive: Any = None
+    prototypes: int | str = 5
+    similarity: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        from medlvq.objectives._measures import NAMED
+
+        if self.objective not in NAMED:
+            raise ValueError(
+                f"There is no --objective {self.objective!r}; "
+                f"choose from {', '.join(sorted(NAMED))}."
+            )
+
+    def with_positive(self, class_sizes: Mapping[Any, int]) -> Self:
+        """These settings with a positive class if there are two classes, and without if more."""
+        from medlvq.io._messages import quoted, some_of
+
+        if self.positive is not None and self.positive not in class_sizes:
+            raise ValueError(
+                f"--positive is {quoted(self.positive)}, but the labels are "
+                f"{some_of(class_sizes, at_most=100)}."
+            )
+        if len(class_sizes) > 2:
+            if self.positive is not None:
+                warnings.warn("--positive has no effect with more than two classes.", stacklevel=2)
+            return replace(self, positive=None)
+        if self.positive is not None:
+            return self
+        (first, n_first), (last, n_last) = class_sizes.items()
+        rarer = first if n_first < n_last else last
+        why = "last of two equally large" if n_first == n_last else "rarer"
+        warnings.warn(
+            f"The positive class is {quoted(rarer)}, the {why}; choose with --positive.",
+            Note,
+            stacklevel=2,
+        )
+        return replace(self, positive=rarer)
+
+    def build(self, name: str, n_classes: int, *, verbose: bool = False) -> Any:
+        estimator = getattr(medlvq, MODELS[name])
+        metric = "precomputed_similarity" if self.similarity else "precomputed"
+        if name not in TUNED_MODELS:
+            return estimator(metric=metric)
+        is_total = name == "maxent" and self.prototypes != "auto"
+        return estimator(
+            self.prototypes * n_classes if is_total else self.prototypes,
+            metric=metric,
+            objective=self.objective,
+            pos_label=self.positive,
+            random_state=self.seed,
+            verbose=int(verbose),
+        )

@@ -1,0 +1,14 @@
+"""Whether an output can be written, which is better known before the work than after it."""
+
+from pathlib import Path
+
+
+def check_output(output: Path | None, *inputs: Path) -> None:
+    if output is None:
+        return
+    if not output.parent.is_dir():
+        raise ValueError(f"{output}: there is no folder {output.parent}.")
+    if output.exists() and not output.is_file():
+        raise ValueError(f"{output} is not an ordinary file; name one for the output.")
+    if output.exists() and any(map(output.samefile, inputs)):
+        raise ValueError(f"{output} is also an input; choose another name for the output.")

@@ -1,0 +1,53 @@
+"""The report of ``medlvq evaluate --report``, from Python."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from medlvq._extras import needs_extra
+
+with needs_extra("cli"):
+    import pandas as pd
+
+    from medlvq._checks import check_choice
+    from medlvq._files import write_atomically
+    from medlvq.cli._describe import describe_evaluation
+    from medlvq.cli._evaluation import cross_validate
+    from medlvq.cli._models import MODELS, Settings
+    from medlvq.cli._output import check_output
+    from medlvq.cli._page import render_page
+    from medlvq.cli._study import Study
+
+__all__ = ["write_report"]
+
+
+def write_report(
+    matrix: pd.DataFrame,
+    labels: pd.Series,
+    path: str | PathLike[str],
+    *,
+    title: str = "medlvq report",
+    groups: pd.Series | None = None,
+    models: Sequence[str] = (),
+    **options: Any,
+) -> str:
+    """Cross-validate the models, write the HTML report, and return its table as text.
+
+    Parameters
+    ----------
+    matrix, labels, groups : pandas.DataFrame and pandas.Series
+        Joined by id, as by `medlvq.io.align`.
+    path : str or path
+    title : str
+    models : sequence of str
+        Names that ``--model`` takes. By default, all.
+    **options
+        ``objective``, ``positive``, ``prototypes``, ``similarity`` and ``seed``, as in the command.
+    """
+    check_output(Path(path))
+    names = [check_choice("Each of models", name, MODELS) for name in models]
+    study = Study.join(matrix, labels, groups)
+    evaluation = cross_validate(study, Settings(**options), names, with_curves=True)
+    write_atomically(path, render_page(evaluation, title))
+    return describe_evaluation(evaluation)
