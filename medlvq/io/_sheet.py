@@ -119,4 +119,7 @@ def _find_separator(texts: list[str]) -> str:
     if 2 * counts[commonest] >= len(uncommented):
         return commonest
     # R's header is a cell short, so the first line need not have a space.
-    return " " if all(len(text.split()) > 1 for text in uncommented[1:]) else "\t"
+    rows = uncommented[1:]
+    # Rows that keep recurring hold no ids: they are a lone column of labels such as "left palm".
+    is_lone_column = 0 < 2 * len(set(rows)) <= len(rows)
+    return " " if not is_lone_column and all(len(text.split()) > 1 for text in rows) else "\t"

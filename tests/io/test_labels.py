@@ -63,6 +63,11 @@ def test_ids_and_labels_stay_text(write):
         assert read_labels(path).to_dict() == {text: text for text in texts}
 
 
+def test_a_lone_column_of_labels_with_spaces(write):
+    labels = ["left palm", "right palm"] * 2
+    assert list(read_labels(write("\n".join(["site", *labels])))) == labels
+
+
 @pytest.mark.parametrize(("typed", "read"), [("Gut", "Gut"), ("gut ", "gut"), (" gut", "gut")])
 def test_labels_that_differ_by_case_or_spaces(write, typed, read):
     with pytest.warns(UserWarning, match=f"'gut', '{typed}' differ only by case or spaces"):
