@@ -101,6 +101,7 @@ def fit(
     check_output(output, matrix, labels)
     settings = Settings(**options)
     study = read_study(matrix, labels, format, label_column)
+    study.warn_of_stray_labels()
     if name in TUNED_MODELS:
         settings = settings.with_positive(study.class_sizes)
     else:

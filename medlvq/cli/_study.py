@@ -1,5 +1,6 @@
 """The training data of a command: a matrix, its labels and any groups, in one order."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ import pandas as pd
 from medlvq._typing import Array
 from medlvq.io import align, read_labels, read_matrix
 from medlvq.io._align import _has_ids
-from medlvq.io._messages import quoted
+from medlvq.io._messages import quoted, some_of
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,13 @@ class Study:
     @property
     def class_sizes(self) -> dict[Any, int]:
         return dict(zip(self.classes.tolist(), np.bincount(self.codes).tolist(), strict=True))
+
+    def warn_of_stray_labels(self) -> None:
+        """A mistyped label makes a class of its own, and a model would give it a prototype."""
+        if strays := [label for label, size in self.class_sizes.items() if size == 1]:
+            warnings.warn(
+                f"There is only one object for {some_of(strays)}; check the spelling.", stacklevel=2
+            )
 
 
 def read_study(

@@ -48,6 +48,14 @@ def test_one_class(command, samples):
     assert "Every object has the label 'ill'" in command("fit d.csv y.csv -o m.json").error
 
 
+def test_a_stray_label_gets_a_warning(command, samples):
+    samples.loc["s00", "kind"] = "ill."
+    samples["kind"].to_csv("y.csv")
+    assert (
+        "Warning: There is only one object for 'ill.'" in command("fit d.csv y.csv -o m.json").err
+    )
+
+
 def test_a_warning_is_one_line_however_many_folds_raise_it(command):
     result = command("evaluate d.csv y.csv --similarity --positive ill --model medoid")
     assert result.err == (
