@@ -12,6 +12,8 @@ from medlvq._typing import Floats, Indices
 from medlvq.plot._axes import add_legend_beside, given_or_new, look, shortened
 from medlvq.plot._training import class_codes, fitted_attribute, values_among
 
+_MOST_CLASSES_NAMED = 30  # a longer legend leaves no room for the map
+
 
 def prototype_map(
     model: Any,
@@ -51,9 +53,10 @@ def prototype_map(
     if len(rows) < len(codes):
         ax.set_title(f"{len(rows):,} of {len(codes):,} objects", loc="right", fontsize="small")
 
-    keys = [Line2D([], [], linestyle="", **look(code)) for code in range(len(model.classes_))]
+    named = model.classes_ if len(model.classes_) <= _MOST_CLASSES_NAMED else []
+    keys = [Line2D([], [], linestyle="", **look(code)) for code in range(len(named))]
     ring = Line2D([], [], linestyle="", marker="o", markersize=9, color="black", fillstyle="none")
-    add_legend_beside(ax, [*keys, ring], [*map(shortened, model.classes_), "prototype"])
+    add_legend_beside(ax, [*keys, ring], [*map(shortened, named), "prototype"])
     return ax
 
 

@@ -19,7 +19,7 @@ def roc(curves: Curves, *, ax: Axes | None = None) -> Axes:
     ax = given_or_new(ax)
     ax.plot([0, 1], [0, 1], color="0.7", linestyle=":", linewidth=1)
     displays = [RocCurveDisplay.from_predictions(*curve, ax=ax) for curve in curves.values()]
-    _name_curves(ax, curves, displays, [display.roc_auc for display in displays], "lower right")
+    _name_curves(ax, curves, displays, [display.roc_auc for display in displays])
     ax.set(xlabel="False positive rate", ylabel="True positive rate")
     return ax
 
@@ -29,7 +29,7 @@ def precision_recall(curves: Curves, *, ax: Axes | None = None) -> Axes:
     ax = given_or_new(ax)
     displays = [PrecisionRecallDisplay.from_predictions(*curve, ax=ax) for curve in curves.values()]
     areas = [display.average_precision for display in displays]
-    _name_curves(ax, curves, displays, areas, "lower left")
+    _name_curves(ax, curves, displays, areas)
     ax.set(xlabel="Recall", ylabel="Precision")
     return ax
 
@@ -53,7 +53,7 @@ def confusion(y_true: Any, y_pred: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _name_curves(ax: Axes, curves: Curves, displays: list[Any], areas: list[Any], loc: str) -> None:
+def _name_curves(ax: Axes, curves: Curves, displays: list[Any], areas: list[Any]) -> None:
     labels = [f"{shortened(name)} ({area:.2f})" for name, area in zip(curves, areas, strict=True)]
     lines = [display.line_ for display in displays]
-    add_legend(ax, lines, labels, loc=loc, frameon=True, edgecolor="none")
+    add_legend(ax, lines, labels, loc="best", frameon=True, edgecolor="none")
