@@ -17,7 +17,12 @@ if IS_WINDOWS:
 else:
     # These let the loops vectorise. -ffast-math would too, but it breaks checks for NaN and
     # switches denormals off for the whole process.
-    vectorise = ["-O3", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=fast"]
+    vectorise = [
+        os.environ.get("MEDLVQ_OPTIMISE", "-O3"),
+        "-fno-trapping-math",
+        "-fno-math-errno",
+        "-ffp-contract=fast",
+    ]
     link_flags = ["-fopenmp"] * USE_OPENMP
     compile_flags = ["-std=c11", "-fvisibility=hidden", *vectorise, *link_flags]
 

@@ -105,9 +105,9 @@ static void find_neighbours(const mlvq_prototypes *prototypes, int32_t label, pt
         if (prototypes->slot_class[slot] == label)
             continue;
         double distance = distance_to(prototypes, slot, i), loser = MAX(distance, rival[0]);
-        int32_t loser_slot = distance < rival[0] ? rival_slot[0] : slot;
-        rival_slot[0] += slot - loser_slot;
-        rival_slot[1] = loser < rival[1] ? loser_slot : rival_slot[1];
+        rival_slot[1] = distance < rival[1] ? slot : rival_slot[1];
+        rival_slot[1] = distance < rival[0] ? rival_slot[0] : rival_slot[1];
+        rival_slot[0] = distance < rival[0] ? slot : rival_slot[0];
         rival[1] = MIN(rival[1], loser);
         rival[0] = MIN(rival[0], distance);
     }

@@ -25,7 +25,7 @@ from medlvq.proximity._source import (
     as_proximity,
     is_precomputed,
 )
-from medlvq.proximity._values import as_real_array, check_values, warn_if_reversed
+from medlvq.proximity._values import as_real_array, check_finite, check_values, warn_if_reversed
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
@@ -133,7 +133,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
             )
         n_rows, n_columns = check_table(matrix).shape
         if n_rows != n_columns:
-            self._check_matrix(matrix, X, None, 0.0, 1)
+            check_finite(matrix)
             raise ValueError(
                 f"X has shape {matrix.shape}, but a precomputed matrix is square. If its rows are "
                 "vectors, pass a metric such as metric='euclidean'."
@@ -180,7 +180,7 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
             order = ids.order_by_id(wanted_ids, ids.column_ids(X), "the model", "the columns of X")
             matrix = matrix if order is None else matrix[:, order]
         if matrix.shape[1] != width:
-            self._check_matrix(matrix, X, None, self.largest_value_, 1)
+            check_finite(matrix)
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting {width} "
                 f"features as input: {hint}"

@@ -32,7 +32,14 @@ def load(path: str | os.PathLike[str], metric: Any = None) -> Any:
     """
     try:
         return rebuild(_read(Path(path)), metric)
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise ValueError(f"Cannot load {path} as a medlvq model: {error}") from error
 
 
@@ -41,7 +48,9 @@ def _dumps(value: Any, depth: int, indent: str = "") -> str:
     if depth == 0 or not isinstance(value, dict):
         return json.dumps(value, allow_nan=False)
     inner = indent + "  "
-    lines = (f"{inner}{json.dumps(key)}: {_dumps(item, depth - 1, inner)}" for key, item in value.items())
+    lines = (
+        f"{inner}{json.dumps(key)}: {_dumps(item, depth - 1, inner)}" for key, item in value.items()
+    )
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
 
 

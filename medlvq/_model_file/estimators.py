@@ -54,8 +54,14 @@ def _encode_parameter(value: Any) -> Any:
 def rebuild(document: dict[str, Any], metric: Any) -> ProximityClassifier:
     kind = _class_named(document.get("estimator"), ESTIMATORS)
     parameters = _section(document, "parameters")
-    model = kind(**{name: _decode_parameter(name, data, metric) for name, data in parameters.items()})
-    if metric is not None and metric is not model.metric and metric is not getattr(model.metric, "f", None):
+    model = kind(
+        **{name: _decode_parameter(name, data, metric) for name, data in parameters.items()}
+    )
+    if (
+        metric is not None
+        and metric is not model.metric
+        and metric is not getattr(model.metric, "f", None)
+    ):
         raise ValueError(f"it has its own metric, {model.metric!r}, so metric= must be left out.")
 
     sizes: Sizes = {}
@@ -63,7 +69,9 @@ def rebuild(document: dict[str, Any], metric: Any) -> ProximityClassifier:
     model.proximity_ = None
     if not is_precomputed(model.metric):
         model.proximity_ = as_proximity(model.metric)
-        _restore(model.proximity_, _section(document, "context"), _rules_of(model.proximity_), sizes)
+        _restore(
+            model.proximity_, _section(document, "context"), _rules_of(model.proximity_), sizes
+        )
     _check_consistent(model, sizes)
     return model
 
@@ -84,14 +92,18 @@ def _section(document: dict[str, Any], name: str) -> dict[str, Any]:
 def _decode_parameter(name: str, data: Any, metric: Any) -> Any:
     is_proximity = isinstance(data, dict) and data.get("type") == "proximity"
     if is_proximity and not (data.get("name") == "Batched" and isinstance(metric, Proximity)):
-        parameters = {k: _decode_parameter(k, v, metric) for k, v in _section(data, "value").items()}
+        parameters = {
+            k: _decode_parameter(k, v, metric) for k, v in _section(data, "value").items()
+        }
         return _class_named(data.get("name"), PROXIMITIES)(**parameters)
     if data != _FUNCTION and not is_proximity:
         return decode(data)
     if name not in ("metric", "f"):
         return _function_not_stored
     if metric is None:
-        raise ValueError("it was fitted with a user's function. Pass that as load(path, metric=...).")
+        raise ValueError(
+            "it was fitted with a user's function. Pass that as load(path, metric=...)."
+        )
     return metric
 
 
@@ -118,7 +130,9 @@ def _check_consistent(model: Any, sizes: Sizes) -> None:
     n_rows = 1 if n_classes == 2 else n_classes
     require(sizes.get("R", n_rows) == n_rows, "coef_ does not match the classes")
     if hasattr(model, "threshold_") and n_classes == 2:
-        require(np.any(model.classes_ == getattr(model, "pos_label_", None)), "pos_label_ is no class")
+        require(
+            np.any(model.classes_ == getattr(model, "pos_label_", None)), "pos_label_ is no class"
+        )
 
     if "N" in sizes:
         rows, objects = np.arange(sizes["N"]), getattr(model, "objects_", None)
@@ -133,7 +147,9 @@ def _check_consistent(model: Any, sizes: Sizes) -> None:
             model._decision(np.zeros((1, len(rows))))
 
     proximity = model.proximity_
-    is_similarity = model.metric == "precomputed_similarity" if proximity is None else proximity.is_similarity
+    is_similarity = (
+        model.metric == "precomputed_similarity" if proximity is None else proximity.is_similarity
+    )
     require(model.is_similarity_ == is_similarity, "is_similarity_ contradicts the metric")
     if proximity is None:
         require(objects is None and rows.max() < sizes.get("F", 0), "a prototype is out of range")

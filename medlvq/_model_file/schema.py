@@ -25,10 +25,14 @@ def _array(dimensions: str, kinds: str = "f", least: float = -np.inf) -> Rule:
     def rule(value: Any, sizes: Sizes) -> bool:
         if not isinstance(value, np.ndarray) or value.ndim != len(dimensions):
             return False
-        if kinds and not (value.dtype.kind in kinds and (np.isfinite(value) & (value >= least)).all()):
+        if kinds and not (
+            value.dtype.kind in kinds and (np.isfinite(value) & (value >= least)).all()
+        ):
             return False
         pairs = zip(dimensions, value.shape, strict=True)
-        return all(letter == "?" or sizes.setdefault(letter, size) == size for letter, size in pairs)
+        return all(
+            letter == "?" or sizes.setdefault(letter, size) == size for letter, size in pairs
+        )
 
     return rule
 
@@ -42,7 +46,9 @@ def _number(kind: type, least: float = -np.inf, letter: str = "") -> Rule:
 
 
 def _objects(letter: str) -> Rule:
-    return lambda value, sizes: isinstance(value, np.ndarray) and value.shape[:1] == (sizes[letter],)
+    return lambda value, sizes: (
+        isinstance(value, np.ndarray) and value.shape[:1] == (sizes[letter],)
+    )
 
 
 def _each_attribute(rule: Rule) -> Rule:
@@ -62,7 +68,9 @@ def _table(*columns: str) -> Rule:
 
 def _scipy_scales(value: Any, sizes: Sizes) -> bool:
     rules = {"V": _array("F", least=_TINY), "VI": _array("FF")}
-    return isinstance(value, dict) and all(k in rules and rules[k](v, sizes) for k, v in value.items())
+    return isinstance(value, dict) and all(
+        k in rules and rules[k](v, sizes) for k, v in value.items()
+    )
 
 
 @dataclass(frozen=True)
@@ -122,7 +130,8 @@ ESTIMATORS: dict[type, dict[str, Rule]] = {
         "support_": _array("?"),
         "continuous_": _BOOL,
     },
-    NearestMedoid: _PROTOTYPES | {"scales_": lambda v, s: _array("K", least=0)(v, s) and len(v) == s["M"]},
+    NearestMedoid: _PROTOTYPES
+    | {"scales_": lambda v, s: _array("K", least=0)(v, s) and len(v) == s["M"]},
     PSVM: _PROTOTYPES | _LINEAR,
     KNeighbors: _COMMON
     | {

@@ -15,7 +15,9 @@ from medlvq.objectives import ACP, FBeta
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, set, frozenset)}
 _TIMES: dict[str, Any] = {"date": datetime.date, "datetime": datetime.datetime}
 _OBJECTIVES = {"FBeta": FBeta, "ACP": ACP}
-_DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|object|[US]\d{1,9}|(datetime|timedelta)64\[\w+\]")
+_DTYPE = re.compile(
+    r"bool|u?int(8|16|32|64)|float(16|32|64)|object|[US]\d{1,9}|(datetime|timedelta)64\[\w+\]"
+)
 _MOST_ARRAY_BYTES = 2**31
 
 

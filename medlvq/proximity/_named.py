@@ -10,7 +10,7 @@ from medlvq._native import core
 from medlvq._typing import Array, Floats
 from medlvq.proximity._base import Proximity, check_table
 from medlvq.proximity._tables import packed
-from medlvq.proximity._values import as_real_array, check_values
+from medlvq.proximity._values import as_real_array, check_finite
 
 # With fewer features SciPy's direct sums are as quick as a matrix product, and more exact.
 _BLAS_FEATURES = 16
@@ -29,8 +29,7 @@ class VectorMetric(Proximity):
 
     def _read(self, X: Any) -> Array:
         vectors = check_table(as_real_array(X))
-        if vectors.dtype.kind == "f":
-            check_values(vectors, lambda row, column: f"X[{row}, {column}]", signed=True)
+        check_finite(vectors)
         return vectors
 
     def _learn(self, objects: Array, y: Any) -> None:

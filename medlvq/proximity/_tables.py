@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from medlvq._checks import check_choice
 from medlvq._typing import Array, Indices
 from medlvq.proximity._base import Proximity, check_table
-from medlvq.proximity._values import as_real_array, check_values, refuse_sparse
+from medlvq.proximity._values import as_real_array, check_finite, refuse_sparse
 
 
 class TableProximity(Proximity):
@@ -26,10 +26,8 @@ class TableProximity(Proximity):
         table = np.asarray(X)
         if table.dtype.kind in "US" and not hasattr(X, "dtype"):
             table = np.array(X, dtype=object)  # or numbers beside text would become text
-        check_table(table)
-        if table.dtype.kind == "f":
-            check_values(table, lambda row, column: f"X[{row}, {column}]", signed=True)
-        elif table.dtype == object:
+        check_finite(check_table(table))
+        if table.dtype == object:
             is_missing = (
                 X.isna() if hasattr(X, "isna") else np.equal(table, None) | (table != table)
             )

@@ -85,6 +85,11 @@ def check_values(
     return low, high
 
 
+def check_finite(table: Array) -> None:
+    if table.dtype.kind == "f":
+        check_values(table, lambda row, column: f"X[{row}, {column}]", signed=True)
+
+
 def in_memory_order(values: Array) -> Array:
     """The array or its transpose, whichever has the rows that are quicker to read."""
     is_by_column = abs(values.strides[0]) < abs(values.strides[1]) or values.shape[1] == 1

@@ -1,0 +1,103 @@
+"""What the benchmarks share: the tasks, the timing problem, clocks and tables."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.metrics import pairwise_distances
+
+from medlvq.proximity._source import as_proximity
+
+TWO_CLASSES = (
+    "flare_c", "splice_ei", "tox21_ahr", "mammography", "oil_spill", "satimage_4", "ecoli_imu", "newsgroups_3",
+)  # fmt: skip
+MANY_CLASSES = ("protein", "newsgroups", "woody_plants")
+FIGURES = Path(__file__).parent.parent / "build" / "figures"
+
+
+class Fold(NamedTuple):
+    D: np.ndarray  # training x training
+    y: np.ndarray
+    D_test: np.ndarray  # test x training
+    y_test: np.ndarray
+
+
+def has_tasks() -> bool:
+    if "MEDLVQ_SHARED" not in os.environ:
+        print(
+            "Skipped: MEDLVQ_SHARED does not name the folder with the benchmark data.",
+            file=sys.stderr,
+        )
+    return "MEDLVQ_SHARED" in os.environ
+
+
+def load_task(name: str) -> dict[str, np.ndarray]:
+    return dict(np.load(Path(os.environ["MEDLVQ_SHARED"], "data", f"{name}.npz")))
+
+
+@cache
+def _with_matrix(name: str) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    task = load_task(name)
+    X, metric = task["X"], str(task["metric"])
+    return task, X if metric == "precomputed" else as_proximity(metric).fit(X).pairwise(X, X)
+
+
+def folds(name: str) -> Iterator[Fold]:
+    task, D = _with_matrix(name)
+    for fold in range(5):
+        train, test = task["fold"] != fold, task["fold"] == fold
+        yield Fold(
+            D[np.ix_(train, train)], task["y"][train], D[np.ix_(test, train)], task["y"][test]
+        )
+
+
+def timing_vectors(n: int, seed: int = 0, n_classes: int = 2) -> tuple[np.ndarray, np.ndarray]:
+    weights = [0.9] if n_classes == 2 else None
+    X, y = make_classification(
+        n,
+        20,
+        n_informative=8,
+        n_clusters_per_class=4,
+        n_classes=n_classes,
+        weights=weights,
+        random_state=seed,
+    )
+    return X.astype(np.float32), y
+
+
+def timing_matrix(n: int, seed: int = 0, n_classes: int = 2) -> tuple[np.ndarray, np.ndarray]:
+    X, y = timing_vectors(n, seed, n_classes)
+    return pairwise_distances(X), y
+
+
+def seconds(
+    function: Callable[..., Any], *arguments: Any, repeats: int = 3, **options: Any
+) -> float:
+    """The shortest of a few calls, after a pause in which other libraries' threads fall idle."""
+    time.sleep(0.3)
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        function(*arguments, **options)
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """As Markdown, a row as soon as it is known."""
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def save_figure(figure: Any, name: str) -> None:
+    FIGURES.mkdir(parents=True, exist_ok=True)
+    figure.savefig(FIGURES / f"{name}.png", dpi=110, bbox_inches="tight")
+    print(f"\nWrote build/figures/{name}.png")

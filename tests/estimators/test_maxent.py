@@ -1,0 +1,146 @@
+"""MedianMaxEnt is logistic regression on columns that are picked as described."""
+
+import numpy as np
+import pytest
+from problems import asymmetric, matrix
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from medlvq import MedianMaxEnt
+from medlvq._base.candidates import Candidates
+from medlvq._native import Matrix
+from medlvq.maxent import _selection
+
+
+def regression(C=1.0):
+    return LogisticRegression(C=C, solver="newton-cg", tol=1e-12, max_iter=1000)
+
+
+@pytest.mark.filterwarnings("ignore:.*[Ll]ine [Ss]earch")
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("C", [0.05, 1.0, 30.0])
+def test_coefficients_equal_scikit_learns(n_classes, C):
+    D, y = asymmetric(90, n_classes)
+    w = np.random.default_rng(0).uniform(0.5, 2, 90)
+    model = MedianMaxEnt(6, C=C).fit(D, y, w)
+    features = model.features(model.transform(D))
+    expected = regression(C).fit(features, y, w)
+    np.testing.assert_allclose(model.coef_, expected.coef_, atol=1e-6)
+    free_shift = expected.intercept_.mean() if n_classes > 2 else 0
+    np.testing.assert_allclose(model.intercept_, expected.intercept_ - free_shift, atol=1e-6)
+    np.testing.assert_allclose(model.predict_proba(D), expected.predict_proba(features), atol=1e-6)
+    np.testing.assert_allclose(np.average(features, axis=0, weights=w), 0, atol=1e-12)
+    np.testing.assert_allclose(np.average(features**2, axis=0, weights=w), 1)
+
+
+def literal_pick(F, y, chosen):
+    """The column with the largest sum over classes of g^2 / h, and the loss without it."""
+    targets = np.eye(y.max() + 1)[y]
+    p = (
+        regression().fit(F[:, chosen], y).predict_proba(F[:, chosen])
+        if chosen
+        else targets.mean(axis=0)
+    )
+    p = np.broadcast_to(p, targets.shape)
+    scores = np.zeros(F.shape[1])
+    for j in set(range(F.shape[1])) - set(chosen):
+        design = np.column_stack([np.ones(len(y)), F[:, [*chosen, j]]])
+        for c in range(targets.shape[1]):
+            hessian = design.T * (p[:, c] * (1 - p[:, c])) @ design + np.diag(
+                [0] + [1] * (len(chosen) + 1)
+            )
+            scores[j] += (F[:, j] @ (targets[:, c] - p[:, c])) ** 2 * np.linalg.inv(hessian)[-1, -1]
+    return int(scores.argmax())
+
+
+def literal_loss(F, y, chosen):
+    fit = regression().fit(F[:, chosen], y)
+    return log_loss(y, fit.predict_proba(F[:, chosen]), normalize=False) + (fit.coef_**2).sum() / 2
+
+
+@pytest.mark.filterwarnings("ignore:.*[Ll]ine [Ss]earch")
+@pytest.mark.parametrize(("n_classes", "seed"), [(2, 0), (2, 1), (2, 2), (3, 0), (3, 1)])
+def test_each_pick_is_the_literal_one(n_classes, seed):
+    D, y = asymmetric(40, n_classes, seed)
+    F, codes = (D - D.mean(axis=0)) / D.std(axis=0), y.astype(np.int32)
+    candidates = Candidates(Matrix(D), 1.0, np.arange(40), codes, np.ones(40, bool))
+    selection = _selection.Selection(
+        candidates, codes, np.ones(40), 1.0, np.random.default_rng(0), 1
+    )
+    chosen = []
+    for _ in selection.grow(5):
+        chosen.append(literal_pick(F, y, chosen))
+        assert selection.rows == chosen
+    for leaving, _ in zip(list(chosen), selection.revise(), strict=True):
+        others = [row for row in chosen if row != leaving]
+        trial = [*others, literal_pick(F, y, others)]
+        if literal_loss(F, y, trial) < literal_loss(F, y, chosen) - 1e-7:
+            chosen = trial
+        assert selection.rows == chosen
+    assert MedianMaxEnt(5).fit(D, y).prototype_indices_.tolist() == sorted(chosen)
+
+
+def test_a_sweep_finds_the_one_telling_column_that_the_pool_lacks(monkeypatch):
+    rng = np.random.default_rng(0)
+    D, y = rng.random((600, 600)), rng.integers(0, 2, 600)
+    D[:, 417] += y
+    monkeypatch.setattr(_selection, "AUTO_CANDIDATES", 20)
+    monkeypatch.setattr(_selection, "_POOL", 20)
+    for seed in range(3):
+        assert 417 in MedianMaxEnt(3, random_state=seed).fit(D, y).prototype_indices_
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("C", [1.0, 1e9])
+def test_separable_classes_and_duplicate_columns(n_classes, C):
+    y = np.arange(30) % n_classes
+    D = 1.0 * (y[:, None] != y)
+    model = MedianMaxEnt(8, C=C).fit(D, y)
+    assert len(set(model.prototype_indices_)) == 8
+    assert np.isfinite(model.coef_).all()
+    np.testing.assert_array_equal(model.predict(D), y)
+
+
+def test_coefficients_favour_the_second_class_whichever_is_positive():
+    D, y = matrix()
+    model = MedianMaxEnt(4, objective="f1", pos_label=0).fit(D, y)
+    log_odds = model.features(model.transform(D)) @ model.coef_[0] + model.intercept_
+    np.testing.assert_allclose(model.predict_proba(D)[:, 1], expit(log_odds))
+    np.testing.assert_array_equal(model.predict(D) == 0, -log_odds > model.threshold_)
+
+
+def test_a_weight_counts_an_object_that_many_times():
+    D, y = asymmetric(40)
+    w = np.random.default_rng(1).integers(0, 4, 40)
+    rows = np.repeat(np.arange(40), w)
+    firsts = np.unique(rows, return_index=True)[1]
+    weighted = MedianMaxEnt(4).fit(D, y, w)
+    repeated = MedianMaxEnt(4, candidates=firsts).fit(D[np.ix_(rows, rows)], y[rows])
+    np.testing.assert_allclose(
+        weighted.decision_function(D), repeated.decision_function(D[:, rows])
+    )
+
+
+def test_auto_keeps_its_curve_and_enough_prototypes():
+    x = np.random.default_rng(0).uniform(0, 6, (300, 1))
+    model = MedianMaxEnt("auto", C=1000, metric="euclidean", random_state=0).fit(
+        x, x[:, 0].astype(int) % 2
+    )
+    curve, count = model.validation_curve_, len(model.prototype_indices_)
+    np.testing.assert_array_equal(curve["n_prototypes"], np.arange(1, 101))
+    assert curve["objective"][count - 1] > 0.8 > curve["objective"][1]
+
+
+def test_auto_keeps_few_prototypes_of_noise():
+    rng = np.random.default_rng(0)
+    model = MedianMaxEnt("auto", random_state=0).fit(
+        rng.random((150, 150)), rng.integers(0, 2, 150)
+    )
+    assert len(model.prototype_indices_) <= 5
+
+
+@pytest.mark.parametrize("options", [{"n_prototypes": 0}, {"n_prototypes": "many"}, {"C": 0}])
+def test_bad_arguments_are_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        MedianMaxEnt(**options).fit(*matrix())
