@@ -15,7 +15,8 @@ from sklearn.metrics import pairwise_distances
 from medlvq.proximity._source import as_proximity
 
 TWO_CLASSES = (
-    "flare_c", "splice_ei", "tox21_ahr", "mammography", "oil_spill", "satimage_4", "ecoli_imu", "newsgroups_3",
+    "flare_c", "splice_ei", "tox21_ahr", "mammography",
+    "oil_spill", "satimage_4", "ecoli_imu", "newsgroups_3",
 )  # fmt: skip
 MANY_CLASSES = ("protein", "newsgroups", "woody_plants")
 FIGURES = Path(__file__).parent.parent / "build" / "figures"

@@ -96,7 +96,7 @@ def tuned_knn(fold: Fold, seed: int) -> Outcome:
 
 
 def tuned_svm(fold: Fold, seed: int) -> Outcome:
-    """A Gaussian kernel of the dissimilarity, with the width, C and the cut from three inner folds."""
+    """A Gaussian kernel, with the width, C and the cut from three inner folds."""
     inner, trials = StratifiedKFold(3, shuffle=True, random_state=seed), []
     for width, C in product(np.median(fold.D) * np.array([0.5, 1, 2]), (1, 10)):
         model, kernel = (

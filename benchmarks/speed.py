@@ -166,8 +166,8 @@ def summarise(timings: list[Timing]) -> Iterator[list[str]]:
         ratio = f"{ours / theirs:.2f}" if ours > theirs / 4 else f"1/{theirs / ours:.0f}"
         yield [
             *names,
-            f"{ours * 1e3:.4g}",
-            f"{theirs * 1e3:.4g}",
+            f"{float(f'{ours * 1e3:.3g}'):,g}",
+            f"{float(f'{theirs * 1e3:.3g}'):,g}",
             f"**{ratio}**",
             f"{ratios.min():.2g} to {ratios.max():.2g}",
         ]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from medlvq import _process  # noqa: F401
 
 if TYPE_CHECKING:
+    from medlvq._model_file import load, save
     from medlvq._versions import show_versions
     from medlvq.baselines import PSVM, KNeighbors, NearestMedoid
     from medlvq.lvq import MedianLVQ
     from medlvq.maxent import MedianMaxEnt, SimilarityDiscriminant
-    from medlvq._model_file import load, save
 
 __version__ = "0.1.0"
 __all__ = [

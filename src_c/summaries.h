@@ -94,9 +94,12 @@ INLINE uint32_t slot_of(double value)
     return ((uint32_t)(bits >> 32) ^ (uint32_t)bits) * 0x9e3779b1u / (0x100000000u / MLVQ_SET_SLOTS);
 }
 
-INLINE int same_bits(const double *a, const double *b)
+INLINE uint64_t differing_bits(const double *a, const double *b)
 {
-    return memcmp(a, b, sizeof *a) == 0;
+    uint64_t a_bits, b_bits;
+    memcpy(&a_bits, a, sizeof a_bits);
+    memcpy(&b_bits, b, sizeof b_bits);
+    return a_bits ^ b_bits;
 }
 
 INLINE void add_distinct(const mlvq_matrix *matrix, ptrdiff_t begin, ptrdiff_t end, double *set,
@@ -112,8 +115,12 @@ INLINE void add_distinct(const mlvq_matrix *matrix, ptrdiff_t begin, ptrdiff_t e
             read_raw(matrix, strip_at(matrix, row, column, spare), raw);
             for (int lane = 0; lane < MLVQ_STRIP; lane++)
                 slots[lane] = slot_of(raw[lane]);
+            /* Nearly every strip holds nothing new, which a loop without branches shows. */
+            uint64_t news = 0;
             for (int lane = 0; lane < MLVQ_STRIP; lane++)
-                for (uint32_t slot = slots[lane]; !same_bits(set + slot, raw + lane);
+                news |= differing_bits(set + slots[lane], raw + lane);
+            for (int lane = 0; news && lane < MLVQ_STRIP; lane++)
+                for (uint32_t slot = slots[lane]; differing_bits(set + slot, raw + lane);
                      slot = (slot + 1) % MLVQ_SET_SLOTS)
                     if (isnan(set[slot])) {
                         if (--*room < 0)

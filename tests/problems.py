@@ -58,7 +58,7 @@ def assert_same_model(model, other, X, other_X, tolerance=0.0):
 
 
 def run_python(code, **environment):
-    """The output of `code` in a fresh interpreter. The time-out only turns a hang into a failure."""
+    """The output of `code` in a fresh interpreter. The time-out is only for a hang."""
     path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, "-c", code],

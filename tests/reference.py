@@ -5,10 +5,25 @@ import math
 import numpy as np
 from scipy.special import expit, logsumexp
 
-OBJECTIVES = (
-    "accuracy sensitivity recall specificity precision npv fpr fnr fdr f1 jaccard acp "
-    "balanced_accuracy mcc auroc g_mean g_npv"
-).split()
+OBJECTIVES = [
+    "accuracy",
+    "sensitivity",
+    "recall",
+    "specificity",
+    "precision",
+    "npv",
+    "fpr",
+    "fnr",
+    "fdr",
+    "f1",
+    "jaccard",
+    "acp",
+    "balanced_accuracy",
+    "mcc",
+    "auroc",
+    "g_mean",
+    "g_npv",
+]
 MINIMISED = ("fpr", "fnr", "fdr")
 
 

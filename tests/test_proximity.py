@@ -155,7 +155,7 @@ def test_named_metrics_agree_with_scipy_far_from_the_origin_and_between_near_cop
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 30)) + offset
     X[1], X[3] = X[2] + 1e-6, X[4]
-    X = X > offset if name in ("hamming", "jaccard") else X
+    X = offset < X if name in ("hamming", "jaccard") else X
     values = as_proximity(name).fit(X).pairwise(X, X)
     np.testing.assert_allclose(values, cdist(X, X, name), rtol=1e-9, atol=1e-15)
     assert values[3, 4] == values[5, 5] == 0

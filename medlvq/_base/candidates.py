@@ -149,7 +149,7 @@ def balanced_sample(codes: Codes, count: int, rng: np.random.Generator) -> Indic
 
 
 def in_turns(groups: Array) -> Indices:
-    """The order in which groups take turns: the first of each, then the second of each, and so on."""
+    """The order in which groups take turns: the first of each, then the second, and so on."""
     by_group = np.argsort(groups, kind="stable")
     sizes = np.bincount(groups)
     turn = np.arange(len(groups)) - np.repeat(sizes.cumsum() - sizes, sizes)

@@ -27,7 +27,7 @@ def are_positions(ids: Any) -> bool:
 
 
 def order_by_id(wanted: Any, found: Any, wanted_in: str, found_in: str) -> Indices | None:
-    """Where each wanted id is among those found, or None if positions are to be used as they are."""
+    """Where each wanted id is among those found, or None if the order stays as it is."""
     if wanted is None or found is None or wanted is found:
         return None
     if hasattr(wanted, "equals") and wanted.equals(found):
@@ -48,7 +48,8 @@ def order_by_id(wanted: Any, found: Any, wanted_in: str, found_in: str) -> Indic
         return None
     raise ValueError(
         f"The ids in {found_in} ({len(found)}) differ from those in {wanted_in} ({len(wanted)}). "
-        f"Missing: {_some(set(wanted) - place.keys())}. Unknown: {_some(place.keys() - set(wanted))}."
+        f"Missing: {_some(set(wanted) - place.keys())}. "
+        f"Unknown: {_some(place.keys() - set(wanted))}."
     )
 
 

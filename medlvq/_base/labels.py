@@ -22,7 +22,7 @@ def encode_labels(y: Any, n_objects: int) -> tuple[Array, Codes]:
     for code, label in enumerate(classes):
         if _is_missing(label):
             raise ValueError(
-                f"y[{(codes == code).argmax()}] is missing (NaN or None): every object needs a label."
+                f"y[{(codes == code).argmax()}] is missing (NaN or None): give it a label."
             )
         if (
             isinstance(label, Real)

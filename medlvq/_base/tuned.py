@@ -33,7 +33,7 @@ class Goal:
 class TunedClassifier(ProbabilisticClassifier):
     """A prototype model with ``objective``, ``pos_label`` and ``threshold``.
 
-    A subclass gives `_scores`: of shape (n, n_classes), or for two classes (n,) for ``classes_[1]``.
+    A subclass gives `_scores`: (n, n_classes), or for two classes (n,) for ``classes_[1]``.
 
     Attributes
     ----------
@@ -77,7 +77,8 @@ class TunedClassifier(ProbabilisticClassifier):
             seed is None or isinstance(seed, np.random.Generator) or (is_whole(seed) and seed >= 0)
         ):
             raise ValueError(
-                f"random_state must be None, a whole number of 0 or more, or a generator; got {seed!r}."
+                f"random_state must be None, a whole number of 0 or more, or a generator; "
+                f"got {seed!r}."
             )
         return np.random.default_rng(seed)
 

@@ -5,6 +5,7 @@ A fold is held out by giving it weight zero, so that every fold reads the same c
 
 import numpy as np
 
+from medlvq._base.medoids import first_lowest
 from medlvq._native import core
 from medlvq._typing import Array, Codes, Floats
 from medlvq.objectives._measures import Objective
@@ -33,6 +34,16 @@ def held_out_merit(objective: Objective, codes: Codes, scores: Floats, weights: 
         return float(np.mean(areas))
     predicted = scores[0] > 0 if len(scores) == 1 else scores.argmax(axis=0)
     n_classes, right = max(len(scores), 2), predicted == codes
-    tp = np.bincount(codes, weights * right, n_classes)
-    fp = np.bincount(predicted, weights * ~right, n_classes)
-    return float(objective.class_merit(tp, fp, np.bincount(codes, weights * ~right, n_classes)))
+    tp: Array = np.bincount(codes, weights * right, n_classes)
+    fp: Array = np.bincount(predicted, weights * ~right, n_classes)
+    fn: Array = np.bincount(codes, weights * ~right, n_classes)
+    return float(objective.class_merit(tp, fp, fn))
+
+
+def smoothed_peak(merits: Floats, reach: int) -> int:
+    """Where a noisy curve first peaks, once averaged over `reach` places each way."""
+    if not len(merits):
+        return 0
+    window = np.bartlett(2 * reach + 3)[1:-1]
+    smooth = np.convolve(np.pad(merits, reach, mode="edge"), window, mode="valid")
+    return first_lowest(-smooth)

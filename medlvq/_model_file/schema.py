@@ -18,6 +18,8 @@ from medlvq.proximity._named import Levenshtein, VectorMetric
 Sizes = dict[str, int]
 Rule = Callable[[Any, Sizes], bool]
 
+_TINY = 5e-324  # the least number above 0
+
 
 def _array(dimensions: str, kinds: str = "f", least: float = -np.inf) -> Rule:
     """An array of these sizes ("?" is any) and kinds of dtype ("" is any), finite if numeric."""
@@ -83,26 +85,30 @@ class _Optional:
         return self.rule(value, sizes)
 
 
-_TINY = 5e-324
-_BOOL: Rule = lambda value, _: isinstance(value, bool)  # noqa: E731
+def _is_bool(value: Any, sizes: Sizes) -> bool:
+    return isinstance(value, bool)
+
 
 _COMMON: dict[str, Rule] = {
     "classes_": _array("K", ""),
-    "is_similarity_": _BOOL,
+    "is_similarity_": _is_bool,
     "largest_value_": _number(float),
     "n_features_in_": _Optional(_number(int, 1, "F")),
     "feature_names_in_": _Optional(_array("F", "")),
     "ids_": lambda value, sizes: value is None or _array("F", "")(value, sizes),
 }
-_PROTOTYPES = _COMMON | {
-    "prototype_indices_": _array("M", "i", 0),
-    "prototype_labels_": _array("M", ""),
-    "prototypes_": _Optional(_objects("M")),
-}
-_TUNED = _PROTOTYPES | {
-    "pos_label_": _Optional(lambda value, _: True),
-    "threshold_": _number(float),
-}
+
+
+def _prototypes(count: str) -> dict[str, Rule]:
+    return {
+        **_COMMON,
+        "prototype_indices_": _array(count, "i", 0),
+        "prototype_labels_": _array(count, ""),
+        "prototypes_": _Optional(_objects(count)),
+    }
+
+
+_CUT: dict[str, Rule] = {"pos_label_": _Optional(lambda *_: True), "threshold_": _number(float)}
 _LINEAR = {
     "centres_": _array("M"),
     "scales_": _array("M", least=_TINY),
@@ -110,8 +116,9 @@ _LINEAR = {
     "intercept_": _array("R"),
 }
 ESTIMATORS: dict[type, dict[str, Rule]] = {
-    MedianLVQ: _TUNED
-    | {
+    MedianLVQ: {
+        **_prototypes("M"),
+        **_CUT,
         "rule_": lambda value, _: value in ("glvq", "rslvq"),
         "sigma_": _number(float, 0),
         "objective_value_": _number(float),
@@ -119,22 +126,24 @@ ESTIMATORS: dict[type, dict[str, Rule]] = {
         "history_": _table("sigma", "objective"),
         "validation_curve_": _Optional(_table("prototypes_per_class", "n_prototypes", "objective")),
     },
-    MedianMaxEnt: _TUNED
-    | _LINEAR
-    | {"validation_curve_": _Optional(_table("n_prototypes", "objective", "log_loss"))},
-    SimilarityDiscriminant: _PROTOTYPES
-    | {
-        "priors_": _array("M", least=_TINY),
-        "lambdas_": _array("KM"),
-        "log_gammas_": _array("MK"),
-        "support_": _array("?"),
-        "continuous_": _BOOL,
+    MedianMaxEnt: {
+        **_prototypes("M"),
+        **_CUT,
+        **_LINEAR,
+        "validation_curve_": _Optional(_table("n_prototypes", "objective", "auroc", "log_loss")),
     },
-    NearestMedoid: _PROTOTYPES
-    | {"scales_": lambda v, s: _array("K", least=0)(v, s) and len(v) == s["M"]},
-    PSVM: _PROTOTYPES | _LINEAR,
-    KNeighbors: _COMMON
-    | {
+    SimilarityDiscriminant: {
+        **_prototypes("K"),
+        "priors_": _array("K", least=_TINY),
+        "lambdas_": _array("KK"),
+        "log_gammas_": _array("KK"),
+        "support_": _array("?"),
+        "continuous_": _is_bool,
+    },
+    NearestMedoid: {**_prototypes("K"), "scales_": _array("K", least=0)},
+    PSVM: {**_prototypes("M"), **_LINEAR},
+    KNeighbors: {
+        **_COMMON,
         "n_neighbors_": _number(int, 1),
         "codes_": _array("N", "i", 0),
         "objects_": _Optional(_objects("N")),

@@ -18,6 +18,7 @@ _OBJECTIVES = {"FBeta": FBeta, "ACP": ACP}
 _DTYPE = re.compile(
     r"bool|u?int(8|16|32|64)|float(16|32|64)|object|[US]\d{1,9}|(datetime|timedelta)64\[\w+\]"
 )
+_ITEM_TYPES: dict[str, set[type]] = {"b": {bool}, "f": {float, int}, "U": {str}, "S": {bytes}}
 _MOST_ARRAY_BYTES = 2**31
 
 
@@ -67,7 +68,8 @@ def decode(data: Any) -> Any:
         return [decode(item) for item in data]
     if not isinstance(data, dict):
         return data
-    kind, value = data.get("type"), data.get("value")
+    kind: Any = data.get("type")
+    value: Any = data.get("value")
     decoders: dict[str, Callable[[], Any]] = {
         "array": lambda: _decode_array(data),
         "scalar": lambda: _decode_array(data).reshape(1)[0],
@@ -99,8 +101,7 @@ def _decode_array(data: dict[str, Any]) -> Array:
     if dtype.kind == "O":
         return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
 
-    allowed = {"b": {bool}, "f": {float, int}, "U": {str}, "S": {bytes}}.get(dtype.kind, {int})
-    if set(map(type, items)) <= allowed:
+    if set(map(type, items)) <= _ITEM_TYPES.get(dtype.kind, {int}):
         with np.errstate(over="ignore"):
             array = np.array(items, dtype=np.int64 if dtype.kind in "Mm" else dtype)
         if dtype.kind == "f" or array.tolist() == items:  # nothing was cut off or wrapped round

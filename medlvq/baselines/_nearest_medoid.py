@@ -47,10 +47,11 @@ class NearestMedoid(PrototypeClassifier):
         if self.adjusted:
             self.scales_ = class_means(training, medoids).diagonal().copy()
             if self.is_similarity_ and self.scales_.min() <= 0:
+                label = self.classes_.tolist()[self.scales_.argmin()]
                 raise ValueError(
                     "adjusted=True divides by each class's mean similarity to its medoid, which "
-                    f"must be positive, but for class {self.classes_.tolist()[self.scales_.argmin()]!r} "
-                    f"it is {self.scales_.min():g}. Shift the similarities, or pass adjusted=False."
+                    f"must be positive, but for class {label!r} it is {self.scales_.min():g}. "
+                    "Shift the similarities, or pass adjusted=False."
                 )
         self._keep_prototypes(training, medoids)
         return self

@@ -38,7 +38,8 @@ class KNeighbors(ProximityClassifier):
         training = self._read_training(X, y)
         if self.n_neighbors_ > len(training.codes):
             raise ValueError(
-                f"n_neighbors is {self.n_neighbors}, but there are only {len(training.codes)} objects."
+                f"n_neighbors is {self.n_neighbors}, "
+                f"but there are only {len(training.codes)} objects."
             )
         self.codes_ = training.codes
         if (objects := self._keep(training, np.arange(len(training.codes)))) is not None:

@@ -47,7 +47,7 @@ class PSVM(PrototypeClassifier):
     @atomic
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the prototypes and their weights. This holds the matrix in float64."""
-        box = np.inf if self.C == np.inf else check_number("C", self.C, zero_allowed=False)
+        box = np.inf if np.inf == self.C else check_number("C", self.C, zero_allowed=False)
         epsilon = check_number("epsilon", self.epsilon)
         training = self._read_training(X, y)
         n_objects, n_classes = len(training.codes), len(self.classes_)
@@ -86,7 +86,7 @@ class PSVM(PrototypeClassifier):
 
 
 def _normalise(columns: Floats) -> tuple[Floats, Floats]:
-    """Centre each row of `columns` and scale it to unit norm, in place. A constant one becomes 0."""
+    """Centre each row and scale it to unit norm, in place. A constant one becomes 0."""
     lowest = columns.min(axis=1, keepdims=True)
     columns -= lowest
     spans = columns.max(axis=1, keepdims=True)

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from medlvq._files import check_replaceable
+
 
 def check_output(output: Path | None, *inputs: Path) -> None:
     if output is None:
         return
     if not output.parent.is_dir():
         raise ValueError(f"{output}: there is no folder {output.parent}.")
-    if output.exists() and not output.is_file():
-        raise ValueError(f"{output} is not an ordinary file; name one for the output.")
+    check_replaceable(output)
     if output.exists() and any(map(output.samefile, inputs)):
         raise ValueError(f"{output} is also an input; choose another name for the output.")

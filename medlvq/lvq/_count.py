@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from medlvq._base.tuned import Goal
-from medlvq._base.validation import held_out_masks, held_out_merit
+from medlvq._base.validation import held_out_masks, held_out_merit, smoothed_peak
 from medlvq._parallel import run_tasks, threads_per_job
 from medlvq._progress import Progress
 from medlvq._typing import Array, Floats
@@ -58,9 +58,4 @@ def _held_out_scores(shared: tuple[Plan, Goal], task: tuple[int, Array]) -> Floa
 
 
 def best_count(curve: dict[str, Array], objective: Objective) -> int:
-    """The count at the top of the curve, smoothed, since its neighbours share its noise's cause."""
-    merits = objective.sign * curve["objective"]
-    if not len(merits):
-        return 1
-    smooth = np.convolve(np.pad(merits, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
-    return int(curve["prototypes_per_class"][smooth.argmax()])
+    return COUNTS[smoothed_peak(objective.sign * curve["objective"], reach=1)]

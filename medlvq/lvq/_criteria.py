@@ -14,7 +14,7 @@ from medlvq._typing import Codes, Floats, Indices
 from medlvq.lvq._rules import log_odds, spread
 from medlvq.objectives._measures import Counts, Objective
 
-# From columns and their classes, gains[r, j] for column j replacing the r-th prototype of its class.
+# From columns and their classes, gains[r, j] if column j replaces its class's r-th prototype.
 Screen = Callable[[Matrix, Codes], Floats]
 
 NO_SWAP = (np.array([-1], dtype=np.intp), np.array([0], dtype=np.intp))

@@ -24,7 +24,73 @@ from medlvq.lvq._start import check_counts
 
 
 class MedianLVQ(TunedClassifier):
-    """Keeps the few training objects under which the nearest-prototype rule scores best."""
+    """Keeps the few training objects under which the nearest-prototype rule scores best.
+
+    Under GLVQ an object's score is ``z = (d- - d+) / (d- + d+)``, from its nearest negative and
+    positive prototype, and its membership is ``1 / (1 + exp(-z / sigma))``. Under RSLVQ the
+    membership is the positive prototypes' share of ``exp(-(d / sigma)^2)``, and the score is its
+    log-odds. Training swaps prototypes for other objects of their class for as long as that
+    improves the objective of the soft confusion counts.
+
+    Parameters
+    ----------
+    prototypes_per_class : int, dict by label or "auto", default=5
+        Capped at the size of each class. "auto" cross-validates 1 to 27.
+    objective : str, FBeta, ACP or callable, default="mcc"
+        A name such as "f1", "mcc", "auroc" or "balanced_accuracy", or a function
+        ``f(tp, fp, fn, tn)`` of arrays, to maximise.
+    rule : {"glvq", "rslvq"}, default="glvq"
+    sigma : "auto", float or falling sequence, default="auto"
+        The widths to train at, in turn. "auto" takes three from the spread of the data.
+    solver : {"swap", "gem"}, default="swap"
+        "gem" is the paper's: a swap must also raise the bound of generalised EM. Two classes only.
+    metric : str, callable or medlvq.proximity object, default="precomputed"
+        "precomputed" or "precomputed_similarity" for an N x N matrix, a SciPy metric's name,
+        "levenshtein", a function ``d(a, b)``, or a `medlvq.proximity` object.
+    pos_label : label, default=None
+        The positive one of two classes. Needed unless the labels are {0, 1}, {-1, 1} or booleans,
+        or the objective treats both classes alike.
+    threshold : float or objective, default=None
+        The score above which the positive class is predicted, or a measure to tune it for. None is
+        0, or for "auroc" the cut with the best balanced accuracy.
+    init : "medoids", "random" or array-like of rows, default="medoids"
+        Rows also set the number of prototypes of each class.
+    n_init : int, default=1
+        Searches, of which the best is kept. All but the first start at random.
+    candidates : "auto", "all", int or array-like of rows, default="auto"
+        The objects that may become prototypes. "auto" is all for a matrix; for objects it is up to
+        2,000, rare classes favoured, within scikit-learn's ``working_memory``.
+    max_iter : int, default=1000
+        Steps of a search. A step scans the swaps, and moves each prototype at most once.
+    tol : float, default=1e-5
+        The least gain for which a swap is made.
+    random_state : int, generator or None, default=None
+        With a seed, the model is the same for any number of threads or workers.
+    n_threads : int, default=None
+        For the compiled loops. By default, all that OpenMP and any CPU quota allow.
+    n_jobs : int, default=None
+        For joblib: blocks of a metric's values, restarts and validation folds.
+    verbose : int, default=0
+        Above 0, show a progress bar on standard error.
+
+    Attributes
+    ----------
+    prototype_indices_, prototype_labels_ : ndarray of shape (M,)
+        The prototypes' training rows and labels, ordered by class.
+    prototypes_ : ndarray
+        The objects themselves. Absent in the precomputed modes.
+    rule_ : str
+    sigma_ : float
+        The last width.
+    objective_value_ : float
+        The objective on the training data's soft counts at `sigma_`.
+    history_ : dict of arrays
+        "sigma" and "objective", at the start of each width and after each swap.
+    threshold_ : float
+    n_iter_ : int
+    validation_curve_ : dict of arrays
+        With "auto": "prototypes_per_class", "n_prototypes" and the held-out "objective".
+    """
 
     def __init__(
         self,

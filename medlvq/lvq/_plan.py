@@ -29,7 +29,7 @@ class Plan:
     def solve(
         self, counts: Indices, n_init: int = 1, n_jobs: int | None = None, verbose: int = 0
     ) -> Solution:
-        """The best of `n_init` searches: the first from ``init``, and the others from random starts."""
+        """The best of `n_init` searches: the first from ``init``, the others from random starts."""
         problem, rng = self.problem, np.random.default_rng(self.seed)
         if not isinstance(self.init, str):
             first = self.init

@@ -86,21 +86,19 @@ class Search:
             progress.show(stage / (len(widths) + 1), self._note())
             self._converge(pool, thorough=pool is everyone and stage == len(widths) - 1)
 
-        n_sweeps = 0
-        while pool is not everyone and self.solution.converged:
-            progress.show(1 - 0.5**n_sweeps / (len(widths) + 1), self._note())
-            n_sweeps += 1
+        if pool is not everyone:
             del pool  # or two would be in memory at once
-            pool = self._sweep()
-            if pool is None or not self._converge(pool, thorough=True):
-                break
+            left = 1 / (len(widths) + 1)
+            while self.solution.converged and self._converge(self._sweep(), thorough=True):
+                left /= 2
+                progress.show(1 - max(left, 0.01), self._note())
         progress.show(1, self._note())
         return self.solution
 
-    def _converge(self, pool: Candidates, *, thorough: bool) -> bool:
+    def _converge(self, pool: Candidates | None, *, thorough: bool) -> bool:
         """Iterate until the pool has nothing more to offer. Returns whether it had anything."""
         moved = False
-        while self._iterate(pool, thorough=thorough):
+        while pool is not None and self._iterate(pool, thorough=thorough):
             moved = True
         return moved
 
@@ -232,4 +230,5 @@ class Search:
 
     def _note(self) -> str:
         objective = self._problem.objective
-        return f"step {self.solution.n_iter}, {objective.name} {objective.sign * self.solution.merit:.4f}"
+        value = objective.sign * self.solution.merit
+        return f"step {self.solution.n_iter}, {objective.name} {value:.4f}"

@@ -6,12 +6,13 @@ import numpy as np
 
 from medlvq._base.candidates import Candidates
 from medlvq._base.tuned import Goal
-from medlvq._base.validation import held_out_masks, held_out_merit
+from medlvq._base.validation import held_out_masks, held_out_merit, smoothed_peak
 from medlvq._native import thread_count
 from medlvq._parallel import run_tasks, serial_blas, threads_per_job
 from medlvq._progress import Progress
 from medlvq._typing import Array, Floats
 from medlvq.maxent._selection import Selection
+from medlvq.objectives._measures import NAMED, Objective
 
 MOST_PROTOTYPES = 100
 
@@ -32,7 +33,7 @@ class Problem:
 
 
 def validation_curve(problem: Problem, n_jobs: int | None, progress: Progress) -> dict[str, Array]:
-    """The held-out objective and log-loss for each count of prototypes, averaged over folds."""
+    """The held-out objective, AUROC and log-loss for each count, pooled over the folds."""
     goal = problem.goal
     masks = held_out_masks(goal.codes, problem.weights, np.random.default_rng(problem.seed))
     shared = replace(problem, n_threads=threads_per_job(problem.n_threads, n_jobs, len(masks)))
@@ -41,25 +42,20 @@ def validation_curve(problem: Problem, n_jobs: int | None, progress: Progress) -
         folds.append(fold)
         progress.show(len(folds) / len(masks))
     n_counts = min((len(losses) for _, losses in folds), default=0)
-    if n_counts == 0:
-        return {
-            "n_prototypes": np.empty(0, np.intp),
-            "objective": np.empty(0),
-            "log_loss": np.empty(0),
-        }
 
-    rows = np.concatenate([np.flatnonzero(mask) for mask in masks])
-    codes, weights = goal.codes[rows], problem.weights[rows]
-    merits = [
-        held_out_merit(
-            goal.objective, codes, np.hstack([scores[k] for scores, _ in folds]), weights
-        )
-        for k in range(n_counts)
-    ]
+    def merits(objective: Objective) -> Floats:
+        rows = np.array([row for mask in masks for row in np.flatnonzero(mask)], dtype=np.intp)
+        codes, weights = goal.codes[rows], problem.weights[rows]
+        pooled = (np.hstack([scores[k] for scores, _ in folds]) for k in range(n_counts))
+        return np.array([held_out_merit(objective, codes, scores, weights) for scores in pooled])
+
+    held_out_weight = sum(problem.weights[mask].sum() for mask in masks)
+    losses = [sum(losses[k] for _, losses in folds) / held_out_weight for k in range(n_counts)]
     return {
         "n_prototypes": np.arange(1, n_counts + 1),
-        "objective": goal.objective.sign * np.array(merits),
-        "log_loss": np.sum([losses[:n_counts] for _, losses in folds], axis=0) / weights.sum(),
+        "objective": goal.objective.sign * merits(goal.objective),
+        "auroc": merits(NAMED["auroc"]),
+        "log_loss": np.array(losses),
     }
 
 
@@ -71,9 +67,14 @@ def _grow_fold(problem: Problem, held_out: Array) -> tuple[list[Floats], list[fl
         for fit in problem.selection(weights).grow(MOST_PROTOTYPES):
             all_scores = fit.coef @ fit.design
             scores.append(all_scores[:, held_out] - goal.threshold(all_scores[0], weights))
-            losses.append(fit.object_losses[held_out] @ problem.weights[held_out])
+            losses.append(float(fit.object_losses[held_out] @ problem.weights[held_out]))
     return scores, losses
 
 
 def best_count(curve: dict[str, Array]) -> int:
-    return int(curve["n_prototypes"][curve["log_loss"].argmin()]) if len(curve["log_loss"]) else 20
+    """The top of the smoothed AUROC.
+
+    A measure at one cut is too noisy to choose by. Log-loss stops too soon: it punishes the growing
+    confidence of a model whose ranking, which is all that a tuned cut needs, still improves.
+    """
+    return smoothed_peak(curve["auroc"], reach=10) + 1

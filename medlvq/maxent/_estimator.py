@@ -17,7 +17,55 @@ from medlvq.maxent._count import MOST_PROTOTYPES, Problem, best_count, validatio
 
 
 class MedianMaxEnt(TunedClassifier):
-    """Logistic regression on the dissimilarities to a few training objects, chosen by search."""
+    """Logistic regression on the dissimilarities to a few training objects, chosen by search.
+
+    It adds the object whose standardised column would lower the loss most in one Newton step,
+    refits, and repeats; then it drops and picks again each in turn. The prototypes are reference
+    points for a linear score, and need not be typical of their class.
+
+    Parameters
+    ----------
+    n_prototypes : int or "auto", default=20
+        In total, capped at the number of candidates. "auto" cross-validates 1 to 100.
+    objective : str, FBeta, ACP or callable, default="mcc"
+        What the cut between two classes is tuned for. The coefficients maximise the likelihood.
+    C : float, default=1.0
+        The inverse of the ridge penalty, as in scikit-learn's ``LogisticRegression``.
+    metric : str, callable or medlvq.proximity object, default="precomputed"
+        "precomputed" or "precomputed_similarity" for an N x N matrix, a SciPy metric's name,
+        "levenshtein", a function ``d(a, b)``, or a `medlvq.proximity` object.
+    pos_label : label, default=None
+        The positive one of two classes. Needed unless the labels are {0, 1}, {-1, 1} or booleans,
+        or the objective treats both classes alike.
+    threshold : float or objective, default=None
+        The log-odds above which the positive class is predicted, or a measure to tune it for. None
+        tunes it for `objective`.
+    candidates : "auto", "all", int or array-like of rows, default="auto"
+        The objects that may become prototypes. "auto" is all for a matrix; for objects it is up to
+        2,000, rare classes favoured, within scikit-learn's ``working_memory``.
+    random_state : int, generator or None, default=None
+        With a seed, the model is the same for any number of threads or workers.
+    n_threads : int, default=None
+        For the compiled loops. By default, all that OpenMP and any CPU quota allow.
+    n_jobs : int, default=None
+        For joblib: blocks of a metric's values, and validation folds.
+    verbose : int, default=0
+        Above 0, show a progress bar on standard error.
+
+    Attributes
+    ----------
+    prototype_indices_, prototype_labels_ : ndarray of shape (M,)
+        The prototypes' training rows, rising, and their labels.
+    prototypes_ : ndarray
+        The objects themselves. Absent in the precomputed modes.
+    coef_ : ndarray of shape (1, M) or (n_classes, M)
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+    centres_, scales_ : ndarray of shape (M,)
+        The mean and standard deviation of each prototype's training dissimilarities.
+    threshold_ : float
+    validation_curve_ : dict of arrays
+        With "auto": "n_prototypes" and the held-out "objective", "auroc" and "log_loss".
+    """
 
     def __init__(
         self,
@@ -48,7 +96,7 @@ class MedianMaxEnt(TunedClassifier):
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Choose the prototypes, their coefficients and the cut. A weight w counts an object w times."""
+        """Choose the prototypes, coefficients and cut. A weight w counts an object w times."""
         is_auto = is_word(self.n_prototypes, "auto")
         count = (
             MOST_PROTOTYPES

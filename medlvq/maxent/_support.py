@@ -47,7 +47,7 @@ class SupportFinder:
         found = Matrix(block).distinct(MOST_DISCRETE_VALUES, self._n_threads)
         if found is None and self._mode == "discrete":
             found = np.concatenate(
-                [np.unique(block[rows]) for rows in row_blocks(*block.shape, 2**22)]
+                [np.unique(block[rows]) for rows in row_blocks(block.shape, 2**22)]
             )
         if found is not None:
             self._values = np.union1d(self._values, found.astype(np.float64))

@@ -74,8 +74,8 @@ class MatrixSource:
 
     def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
         if columns is None:
-            return ((rows, self.matrix[rows]) for rows in row_blocks(*self.matrix.shape))
-        blocks = row_blocks(len(self), len(columns), 2**20)
+            return ((rows, self.matrix[rows]) for rows in row_blocks(self.matrix.shape))
+        blocks = row_blocks((len(self), len(columns)), 2**20)
         return ((rows, self.matrix[rows, columns]) for rows in blocks)
 
     def columns(self, columns: Indices, dtype: type = np.float64) -> Array:
@@ -115,7 +115,7 @@ class MetricSource:
                 cells = min(cells, len(self) * width // (_TASKS_PER_WORKER * n_workers))
 
         # A task carries its own rows, so each of the many objects is sent once.
-        slices = list(row_blocks(len(self), width, cells))
+        slices = list(row_blocks((len(self), width), cells))
         shared = (self.proximity, self.training_objects[columns], n_threads)
         tasks = (self.objects[rows] for rows in slices)
         results = run_tasks(_evaluate, shared, tasks, self.n_jobs, self.proximity._prefer)
@@ -150,5 +150,5 @@ def _require_columns(n_rows: int, n_columns: int, dtype: np.dtype) -> None:
     require_memory(
         n_rows * n_columns * dtype.itemsize,
         f"Holding {n_rows:,} x {n_columns:,} values",
-        "Use MedianLVQ or MedianMaxEnt with candidates='auto' or a smaller count, or fewer objects.",
+        "Use MedianLVQ or MedianMaxEnt with candidates='auto' or a count, or fewer objects.",
     )

@@ -29,7 +29,7 @@ class TableProximity(Proximity):
         check_finite(check_table(table))
         if table.dtype == object:
             is_missing = (
-                X.isna() if hasattr(X, "isna") else np.equal(table, None) | (table != table)
+                X.isna() if hasattr(X, "isna") else (table == np.array(None)) | (table != table)
             )
             if np.any(is_missing):
                 row, column = np.argwhere(np.asarray(is_missing))[0]

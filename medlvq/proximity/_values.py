@@ -16,7 +16,8 @@ _ROUNDING = 1e-5
 CELLS_PER_CALL = 2**26
 
 
-def row_blocks(n_rows: int, n_columns: int, cells: int = CELLS_PER_CALL) -> Iterator[slice]:
+def row_blocks(shape: tuple[int, ...], cells: int = CELLS_PER_CALL) -> Iterator[slice]:
+    n_rows, n_columns = shape
     height = max(1, cells // max(n_columns, 1))
     return (slice(row, min(row + height, n_rows)) for row in range(0, n_rows, height))
 
@@ -101,13 +102,13 @@ def _value_range(values: Array, n_threads: int) -> tuple[float, float]:
     if values.size <= CELLS_PER_CALL:
         return Matrix(values).value_range(n_threads)
     ranges = np.array(
-        [Matrix(values[rows]).value_range(n_threads) for rows in row_blocks(*values.shape)]
+        [Matrix(values[rows]).value_range(n_threads) for rows in row_blocks(values.shape)]
     )
     return float(ranges.min()), float(ranges.max())
 
 
 def _first_cell(values: Array, is_bad: Callable[[Array], Array]) -> tuple[int, int]:
-    rows = next(rows for rows in row_blocks(*values.shape, 2**20) if is_bad(values[rows]).any())
+    rows = next(rows for rows in row_blocks(values.shape, 2**20) if is_bad(values[rows]).any())
     row, column = np.argwhere(is_bad(values[rows]))[0]
     return int(rows.start + row), int(column)
 

@@ -1,6 +1,7 @@
 """MedianLVQ finds what it claims to find."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -100,9 +101,9 @@ def test_a_problem_large_enough_for_a_pool_also_ends_with_no_swap_left():
 )
 def test_a_screen_gets_most_of_what_pricing_every_swap_gets(options, n_classes, monkeypatch):
     D, y = matrix(600, n_classes)
-    make = lambda: MedianLVQ(
-        2, sigma=1.0 if options.get("rule") else 0.05, random_state=0, **options
-    )  # noqa: E731
+    make = partial(
+        MedianLVQ, 2, sigma=1.0 if "rule" in options else 0.05, random_state=0, **options
+    )
     monkeypatch.setattr("medlvq.lvq._search._LONG_LIST_CELLS", 1)
     screened = make().fit(D, y)
     monkeypatch.setattr("medlvq.lvq._search._LONG_LIST_CELLS", 2**30)

@@ -132,12 +132,10 @@ def test_auto_keeps_its_curve_and_enough_prototypes():
     assert curve["objective"][count - 1] > 0.8 > curve["objective"][1]
 
 
-def test_auto_keeps_few_prototypes_of_noise():
-    rng = np.random.default_rng(0)
-    model = MedianMaxEnt("auto", random_state=0).fit(
-        rng.random((150, 150)), rng.integers(0, 2, 150)
-    )
-    assert len(model.prototype_indices_) <= 5
+def test_auto_keeps_one_prototype_where_one_will_do():
+    x = np.r_[0:50, 500:550][:, None]
+    model = MedianMaxEnt("auto", metric="euclidean", random_state=0).fit(x, x[:, 0] > 100)
+    assert len(model.prototype_indices_) == 1
 
 
 @pytest.mark.parametrize("options", [{"n_prototypes": 0}, {"n_prototypes": "many"}, {"C": 0}])

@@ -41,7 +41,7 @@ def test_known_continuous_fit(solver):
 
 @each_solver
 def test_known_posterior(solver):
-    rows = [[int(bit) for bit in row] for row in "1110 1100 1111 0001 0011 0101".split()]
+    rows = [[int(bit) for bit in row] for row in ["1110", "1100", "1111", "0001", "0011", "0101"]]
     model = SimilarityDiscriminant(metric=Counting(), support=range(5), solver=solver)
     model.fit(rows, [0, 0, 0, 1, 1, 1])
     assert model.predict_proba([[1, 0, 1, 0]])[0, 0] == pytest.approx(0.9686892, abs=1e-7)

@@ -6,7 +6,7 @@ import pytest
 from medlvq._native import Matrix, Model, Scan, Slots, core
 from medlvq.proximity._tables import packed
 
-DTYPES = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 g >f4 >i2 >f8".split()
+DTYPES = [*"?bhiqBHIQefdg", ">f4", ">i2", ">f8"]
 
 
 def layouts(array):
