@@ -4,6 +4,7 @@ from typing import Any
 from medlvq._typing import Array, Codes, Floats, Indices
 
 RANK_BINS: int
+VECTOR_GROUP: int
 
 def openmp_threads() -> int: ...
 def cpu_variants() -> list[str]: ...
@@ -39,7 +40,7 @@ def descend(
     n_sweeps: int,
 ) -> None: ...
 def project(
-    candidates: Matrix, centres: Array, weights: Array, vectors: Floats, n_threads: int
+    candidates: Matrix, centres: Array, weights: Array, vectors: Array, n_threads: int
 ) -> tuple[Floats, Floats]: ...
 
 class Matrix:

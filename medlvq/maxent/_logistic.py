@@ -5,13 +5,20 @@ one of these refits. A design has a row of ones and then a row for each feature.
 a row for each class, or for two classes one row.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from medlvq._typing import Codes, Floats
+from medlvq.proximity._values import row_blocks
 
 _MOST_STEPS = 100
+
+
+def cached_blocks(design: Floats) -> Iterator[slice]:
+    """Few enough objects at a time that a weighted copy of their features stays in the cache."""
+    return row_blocks(design.T.shape, 2**15)
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,9 @@ class Logistic:
 
     def hessian(self, design: Floats, curvature: Floats) -> Floats:
         """Of one class's coefficients. The least ridge keeps it regular when classes separate."""
-        roots = design * np.sqrt(curvature)
-        hessian = roots @ roots.T
+        hessian = np.zeros((len(design), len(design)))
+        for objects in cached_blocks(design):
+            hessian += (design[:, objects] * curvature[objects]) @ design[:, objects].T
         least = 1e-12 * (hessian.diagonal().max() + self.penalty)
         return hessian + np.diag(self._ridge(design) + least)
 

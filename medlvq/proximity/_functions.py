@@ -68,5 +68,5 @@ def _check_number(value: Any, a: Any, b: Any) -> None:
     if not isinstance(value, Real) and not (np.ndim(value) == 0 and hasattr(value, "__float__")):
         raise ValueError(
             f"The metric returned {value!r:.60} for the pair ({a!r:.60}, {b!r:.60}): it must "
-            "return one number. For a function of two sets of objects, use medlvq.proximity.Batched."
+            "return one number. For a function of two sets, use medlvq.proximity.Batched."
         )

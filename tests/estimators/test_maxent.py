@@ -85,7 +85,7 @@ def test_a_sweep_finds_the_one_telling_column_that_the_pool_lacks(monkeypatch):
     rng = np.random.default_rng(0)
     D, y = rng.random((600, 600)), rng.integers(0, 2, 600)
     D[:, 417] += y
-    monkeypatch.setattr(_selection, "AUTO_CANDIDATES", 20)
+    monkeypatch.setattr(_selection, "_SMALL", 0)
     monkeypatch.setattr(_selection, "_POOL", 20)
     for seed in range(3):
         assert 417 in MedianMaxEnt(3, random_state=seed).fit(D, y).prototype_indices_

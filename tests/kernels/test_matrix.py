@@ -27,7 +27,7 @@ def test_every_kernel_reads_the_values_that_are_there(dtype, variant, n_threads)
     values = np.maximum(8 - raw / 8, 0)
     columns = np.array([149, 0, 64, 7])
     rows, classes = (rng.integers(0, 2, n, dtype=np.int32) for n in raw.shape)
-    vectors, weights = rng.normal(size=(5, 1100)), rng.random(1100, np.float32)
+    vectors, weights = rng.standard_normal((1100, 8), np.float32), rng.random(1100, np.float32)
     model = Model(Slots("glvq", [2, 2]), values.T[columns], 0.1, rows, np.ones(1100), n_threads)
     expected_changes = Scan(model, 0.1).changes(Matrix(values), classes)
 
@@ -43,7 +43,7 @@ def test_every_kernel_reads_the_values_that_are_there(dtype, variant, n_threads)
         products, squares = core.project(
             matrix, np.full(150, 3, np.float32), weights, vectors, n_threads
         )
-        np.testing.assert_allclose(products, vectors @ (values - 3), atol=1e-3)
+        np.testing.assert_allclose(products, vectors.T @ (values - 3), atol=1e-3)
         np.testing.assert_allclose(squares, weights @ (values - 3) ** 2, rtol=1e-5)
 
 
