@@ -1,0 +1,71 @@
+"""The manual's code runs, its links lead somewhere, and the examples work."""
+
+import inspect
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import medlvq
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def code_of(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
+def test_the_code_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for block in code_of(page):
+        exec(compile(block, page.name, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_api_page_has_the_real_signatures():
+    listing = re.search(r"```text\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.DOTALL)[
+        1
+    ]
+    listed = re.findall(r"(\w+)\((.*?)\)", listing, re.DOTALL)
+    assert len(listed) == 6
+    for name, arguments in listed:
+        real = inspect.signature(getattr(medlvq, name)).parameters.values()
+        written = inspect.signature(
+            eval(f"lambda {' '.join(arguments.split())}: 0")
+        ).parameters.values()
+        assert [(p.name, p.kind, p.default) for p in real] == [
+            (p.name, p.kind, p.default) for p in written
+        ]
+
+
+@pytest.mark.parametrize("name", ["strings", "fingerprints"])
+def test_an_example_learns_its_task(name, capsys):
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+    assert float(re.search(r"F1 +(\S+)", capsys.readouterr().out)[1]) > 0.7
+
+
+def test_the_demo_prints_measures_and_writes_its_report(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "examples" / "demo.py"))
+    assert len(re.findall(r"^Median\w+ +\w+ +0\.[89]", capsys.readouterr().out, re.MULTILINE)) == 6
+    assert "MedianMaxEnt" in (tmp_path / "demo-report.html").read_text("utf-8")
+
+
+def test_github_gets_the_same_workflow():
+    copy = ROOT / ".github/workflows/wheels.yml"
+    if not (ROOT / ".git").exists() and not copy.exists():
+        pytest.skip("not a clone")
+    assert copy.read_text() == (ROOT / "wheels.yml").read_text()
