@@ -38,7 +38,7 @@ sanitize: $(VENV)/with-dev
 		$(BIN)/python setup.py -q build --build-base build/sanitize --build-lib build/sanitize/lib
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so.6)" \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTHONPATH=build/sanitize/lib \
-		$(BIN)/pytest -q --capture=sys tests/kernels tests/test_model_file.py::test_a_damaged_file_works_or_gives_a_clear_error
+		$(BIN)/pytest -q --capture=sys -n 2 tests/kernels tests/test_model_file.py -k "kernels or damage"
 
 # The C core without Python. `make core CC=clang` takes another compiler.
 core:

@@ -13,11 +13,12 @@ from medlvq._base.classifier import Training
 from medlvq._checks import check_count, is_whole, is_word, require_memory
 from medlvq._native import Matrix
 from medlvq._typing import Array, Codes, Floats, Indices
-from medlvq.proximity._source import MatrixSource
+from medlvq.proximity._source import MatrixSource, MetricSource
 from medlvq.proximity._values import CELLS_PER_CALL
 
-# More candidates than this no longer pay for the evaluations of a metric that they cost.
+# Each candidate costs N evaluations of a metric, and more than this add little.
 AUTO_CANDIDATES = 2000
+_MOST_REDRAWS = 3
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,24 @@ def choose_candidates(
     scale = _scale(values, sign, float(origin))
     matrix = Matrix(values, sign * scale, float(origin) * scale)
     return Candidates(matrix, scale, rows, codes[rows], allowed[rows]).weighted(training.weights)
+
+
+def n_redraws(spec: Any, candidates: Candidates, training: Training) -> int:
+    """The further samples that make up for an automatic one which the memory budget cut short."""
+    wanted = min(AUTO_CANDIDATES, int(np.count_nonzero(training.weights)))
+    return min(_MOST_REDRAWS, (wanted - 1) // len(candidates)) if is_word(spec, "auto") else 0
+
+
+def redraw(
+    old: Candidates, keep: Indices, training: Training, codes: Codes, rng: np.random.Generator
+) -> Candidates:
+    """The rows in `keep` and a fresh sample, in the memory of `old`, which is then of no use."""
+    source, others = training.source, np.setdiff1d(np.flatnonzero(training.weights), keep)
+    assert isinstance(source, MetricSource)  # a matrix is never cut short
+    rows = np.sort(np.r_[keep, others[balanced_sample(codes[others], len(old) - len(keep), rng)]])
+    # A copy of the source, so that similarities stay measured from the same largest value.
+    replace(source).fill(old.matrix.array, rows)
+    return replace(old, rows=rows, codes=codes[rows], allowed=training.weights[rows] > 0)
 
 
 def _memory_budget() -> float:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
+from medlvq._checks import check_workers
 from medlvq._model_file.schema import ESTIMATORS, PROXIMITIES, Rule, Sizes, check_fitted
 from medlvq._model_file.values import decode, encode
 from medlvq.objectives import ACP, FBeta
@@ -125,6 +126,8 @@ def _check_consistent(model: Any, sizes: Sizes) -> None:
         if not condition:
             raise ValueError(f"{fault}.")
 
+    check_workers("n_jobs", model.n_jobs)
+    check_workers("n_threads", model.n_threads)
     classes, n_classes = model.classes_.tolist(), sizes["K"]
     require(len(set(classes)) == n_classes >= 2, "its classes are not two or more distinct ones")
     n_rows = 1 if n_classes == 2 else n_classes
@@ -152,11 +155,14 @@ def _check_consistent(model: Any, sizes: Sizes) -> None:
     )
     require(model.is_similarity_ == is_similarity, "is_similarity_ contradicts the metric")
     if proximity is None:
-        require(objects is None and rows.max() < sizes.get("F", 0), "a prototype is out of range")
+        require(
+            objects is None and rows.max() < getattr(model, "n_features_in_", 0),
+            "a prototype is out of range",
+        )
         require(sizes.get("N", sizes["F"]) == sizes["F"], "codes_ does not match n_features_in_")
         return
     require(objects is not None, "it lacks the objects that its metric needs")
     objects = proximity._read(objects)
     if proximity._takes_table:
         require(objects.shape[1] == sizes.get("F"), "its objects do not match n_features_in_")
-        proximity._block(objects[:1], objects[:1], 1)
+        proximity._block(objects, objects[:1], 1)

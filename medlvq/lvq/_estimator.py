@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_expit
 from sklearn.exceptions import ConvergenceWarning
 
-from medlvq._base.candidates import check_rows, choose_candidates
+from medlvq._base.candidates import check_rows, choose_candidates, n_redraws, redraw
 from medlvq._base.classifier import Training, atomic
 from medlvq._base.linear import from_log_odds
 from medlvq._base.tuned import Goal, TunedClassifier
@@ -166,7 +166,11 @@ class MedianLVQ(TunedClassifier):
             progress = Progress("Validating", self.verbose)
             self.validation_curve_ = validation_curve(plan, goal, self.n_jobs, progress)
             counts = np.minimum(counts, best_count(self.validation_curve_, goal.objective))
-        self._adopt(plan.solve(counts, n_init, self.n_jobs, self.verbose), training, goal, unit)
+        best = plan.solve(counts, n_init, self.n_jobs, self.verbose)
+        for _ in range(n_redraws(self.candidates, candidates, training)):
+            candidates = redraw(candidates, best.rows, training, goal.codes, rng)
+            best = plan.resume(best, candidates, self.verbose)
+        self._adopt(best, training, goal, unit)
         self._set_threshold(goal, candidates, training.weights)
         return self
 

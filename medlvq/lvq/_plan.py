@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from medlvq._base.candidates import Candidates
 from medlvq._native import thread_count
 from medlvq._parallel import run_tasks, threads_per_job
 from medlvq._progress import Progress
@@ -52,6 +53,14 @@ class Plan:
             verbose,
         )
         return max(run_tasks(_search, shared, starts, n_jobs), key=lambda solution: solution.merit)
+
+    def resume(self, solution: Solution, candidates: Candidates, verbose: int) -> Solution:
+        """Go on from `solution`, at its last width, among other candidates."""
+        problem = replace(self.problem, candidates=candidates)
+        shared = (problem, np.array([solution.history[-1][0]]), self.seed, self.n_threads, verbose)
+        more = _search(shared, candidates.columns_of(solution.rows))
+        history, n_iter = solution.history + more.history[1:], solution.n_iter + more.n_iter
+        return replace(more, history=history, n_iter=n_iter)
 
     def _automatic_widths(self, start: Indices) -> Floats:
         problem = self.problem

@@ -1,11 +1,10 @@
 """The `MedianMaxEnt` estimator."""
 
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
-from medlvq._base.candidates import choose_candidates
+from medlvq._base.candidates import Candidates, choose_candidates, n_redraws, redraw
 from medlvq._base.classifier import Training, atomic
 from medlvq._base.linear import from_log_odds, linear_decision, linear_reasons
 from medlvq._base.tuned import TunedClassifier
@@ -14,6 +13,7 @@ from medlvq._parallel import serial_blas
 from medlvq._progress import Progress
 from medlvq._typing import Floats, Indices
 from medlvq.maxent._count import MOST_PROTOTYPES, Problem, best_count, validation_curve
+from medlvq.maxent._selection import Selection
 
 
 class MedianMaxEnt(TunedClassifier):
@@ -116,22 +116,25 @@ class MedianMaxEnt(TunedClassifier):
             self.validation_curve_ = validation_curve(problem, self.n_jobs, progress)
             count = best_count(self.validation_curve_)
         with serial_blas():
-            self._train(problem, count, training)
+            selection = problem.selection(training.weights)
+            count = min(count, selection.n_candidates)
+            progress = Progress("MedianMaxEnt", self.verbose)
+            for step, _ in enumerate(selection.grow(count), start=1):
+                progress.show(step / (2 * count), "adding prototypes")
+            # One fresh sample only: a further pass would cost as much as the whole search so far.
+            if n_redraws(self.candidates, candidates, training):
+                candidates = redraw(candidates, np.array(selection.rows), training, goal.codes, rng)
+                selection.choose_among(candidates)
+            for step, _ in enumerate(selection.revise(), start=count + 1):
+                progress.show(step / (2 * count), "picking each again")
+            selection.polish()
+        self._adopt(selection, candidates, training)
         self._set_threshold(goal, candidates, training.weights)
         return self
 
-    def _train(self, problem: Problem, count: int, training: Training) -> None:
-        selection, progress = (
-            problem.selection(training.weights),
-            Progress("MedianMaxEnt", self.verbose),
-        )
-        count = min(count, selection.n_candidates)
-        for step, fit in enumerate(chain(selection.grow(count), selection.revise()), start=1):
-            progress.show(step / (2 * count), f"loss {fit.loss / training.weights.sum():.4f}")
-        selection.polish()
-
+    def _adopt(self, selection: Selection, candidates: Candidates, training: Training) -> None:
         rows = np.array(selection.rows, dtype=np.intp)
-        order, candidates = np.argsort(rows), problem.candidates
+        order = np.argsort(rows)
         self._keep_prototypes(training, rows[order])
         _, centres, scales = selection.standardised(candidates, candidates.columns_of(rows[order]))
         self.centres_, self.scales_ = centres / candidates.scale, scales / candidates.scale

@@ -30,14 +30,17 @@ class Selection:
         rng: np.random.Generator,
         n_threads: int,
     ) -> None:
-        self._everyone = self._pool = candidates
         self._rng, self._n_threads = rng, n_threads
         self._logistic = Logistic(codes, weights, penalty)
         self._shares = weights / weights.sum()
-        self._centres, self._variances = self._rough_moments()
-        self.n_candidates = int(candidates.allowed.sum())
+        self.choose_among(candidates)
         self.rows: list[int] = []
         self.fit = self._logistic.intercept_only()
+
+    def choose_among(self, candidates: Candidates) -> None:
+        self._everyone = self._pool = candidates
+        self._centres, self._variances = self._rough_moments()
+        self.n_candidates = int(candidates.allowed.sum())
 
     def grow(self, count: int) -> Iterator[Fit]:
         """Add the best column until there are `count`, and yield the fit after each."""

@@ -57,7 +57,7 @@ def quality_curve(source: Any, *, label: str | None = None, ax: Axes | None = No
         ax.axvline(len(source.prototype_indices_), color=colour, linestyle=":")
     name = _objective_name(source) if is_model else "objective"
     ax.set(xscale="log", xlabel="Prototypes kept", ylabel=f"Held-out {name}")
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.xaxis.set_minor_formatter(NullFormatter())
 

@@ -1,5 +1,6 @@
 """The metrics that have a name: SciPy's, with faster paths for the common ones, and Levenshtein."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -67,8 +68,9 @@ def is_scipy_metric(name: str) -> bool:
 
 
 def _squared_distances(A: Floats, B: Floats) -> Floats:
-    # An object as the origin removes a common offset, and keeps whole numbers whole and exact.
-    A, B = A - B[0], B - B[0]
+    # A median as the origin removes a common offset, and keeps whole numbers whole and exact.
+    origin = np.sort(B[:31], axis=0)[(len(B[:31]) - 1) // 2]
+    A, B = A - origin, B - origin
     a_norms, b_norms = np.einsum("ij,ij->i", A, A)[:, None], np.einsum("ij,ij->i", B, B)[:, None]
     squares = (
         np.hstack([A, a_norms, np.ones_like(a_norms)])
@@ -85,7 +87,7 @@ def _cosine_distances(A: Floats, B: Floats) -> Floats:
     with np.errstate(invalid="ignore"):  # a zero vector gives NaN, which is reported by its pair
         A, B = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True) for vectors in (A, B))
     # For unit vectors this is 1 - cos, and it is exactly 0 for equal ones.
-    return _squared_distances(A, B) / 2 if np.isfinite(B[0]).all() else A @ B.T
+    return _squared_distances(A, B) / 2
 
 
 class Levenshtein(Proximity):
@@ -101,7 +103,10 @@ class Levenshtein(Proximity):
             raise ValueError(f"X must be a sequence of strings, but it has shape {strings.shape}.")
         if strings.dtype.kind not in "US":
             for row, string in enumerate(strings):
-                if not isinstance(string, str | bytes | list | tuple):
+                is_tokens = isinstance(string, list | tuple) and all(
+                    isinstance(t, Hashable) for t in string
+                )
+                if not (isinstance(string, str | bytes) or is_tokens):
                     raise ValueError(
                         f"X[{row}] is {string!r:.60}, and 'levenshtein' needs strings."
                     )

@@ -127,9 +127,18 @@ class MetricSource:
 
     def columns(self, columns: Indices, dtype: type = np.float64) -> Array:
         _require_columns(len(self), len(columns), np.dtype(dtype))
-        values: Array = np.empty((len(self), len(columns)), dtype)
+        return self.fill(np.empty((len(self), len(columns)), dtype), columns)
+
+    def fill(self, values: Array, columns: Indices) -> Array:
         for rows, block in self.blocks(columns):
-            values[rows] = block
+            with np.errstate(over="ignore"):
+                values[rows] = block
+        magnitude = max(-self.smallest, self.largest)
+        if values.dtype == np.float32 and magnitude and not 1e-30 < magnitude < 1e38:
+            raise ValueError(
+                f"The metric's values reach {magnitude:g}, which float32 cannot hold. Rescale "
+                "them, or raise scikit-learn's working_memory so that they are kept in float64."
+            )
         return values
 
     def _check(self, block: Array, first_row: int, names: Indices) -> None:

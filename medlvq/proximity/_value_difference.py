@@ -28,9 +28,12 @@ class ValueDifference(TableProximity):
         self.k = k
         self.r = r
 
-    def _learn(self, objects: Array, y: Any) -> None:
+    def _read(self, X: Any) -> Array:
         check_number("k", self.k, zero_allowed=False)
         check_number("r", self.r, zero_allowed=False)
+        return super()._read(X)
+
+    def _learn(self, objects: Array, y: Any) -> None:
         if y is None or np.shape(y) != (len(objects),):
             raise ValueError(
                 f"ValueDifference learns from labels: y must have {len(objects)} of them."

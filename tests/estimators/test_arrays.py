@@ -372,13 +372,17 @@ def test_what_cannot_fit_in_memory_is_refused_before_any_work(model):
 def test_without_a_matrix_only_the_candidates_that_fit_the_budget_are_evaluated(make):
     X, y = blobs(6000)
     y[np.flatnonzero(y)[30:]] = 0
-    seen = {}
+    samples = set()
 
     def distances(A, B):
-        seen.update(dict.fromkeys(B[:, 0].tolist()))
+        samples.add(frozenset(B[:, 0]))
         return np.abs(A[:, None] - B).sum(axis=2)
 
     with config_context(working_memory=2):
         make(metric=Batched(distances)).fit(X, y)
-    assert 6000 * len(seen) * 4 <= 2 * 2**20
-    assert set(X[y == 1, 0]) <= seen.keys()
+    assert 2 <= len(samples) <= 4
+    for sample in samples:
+        assert 6000 * len(sample) * 4 <= 2 * 2**20
+        assert set(X[y == 1, 0]) <= sample
+    with config_context(working_memory=2), pytest.raises(ValueError, match="float32 cannot hold"):
+        make(metric="cityblock").fit(X * 1e-60, y)

@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 import pytest
 import reference
-from problems import asymmetric, matrix
+from problems import asymmetric, blobs, matrix
+from scipy.spatial.distance import cdist
 from scipy.special import expit
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score, fbeta_score
 
@@ -289,3 +291,18 @@ def test_bad_arguments_are_named(options, message):
 def test_gem_refuses_many_classes():
     with pytest.raises(ValueError, match="two classes"):
         MedianLVQ(solver="gem").fit(*matrix(n_classes=3))
+
+
+@each_rule
+def test_fresh_samples_of_candidates_go_on_improving_one_model(rule, sigma, monkeypatch):
+    X, y = blobs(1500, n_features=8)
+    make = partial(
+        MedianLVQ, rule=rule, sigma=sigma, metric="euclidean", pos_label=0, random_state=0
+    )
+    with config_context(working_memory=0.2):
+        model = make().fit(X, y)
+        monkeypatch.setattr("medlvq._base.candidates._MOST_REDRAWS", 0)
+        assert model.objective_value_ > make().fit(X, y).objective_value_
+    assert (np.diff(model.history_["objective"]) > 0).all()
+    expected = reference.value("mcc", cdist(X, X), y, model.prototype_indices_, rule, sigma)
+    assert model.objective_value_ == pytest.approx(expected, abs=1e-6)  # the columns are float32
