@@ -59,10 +59,10 @@ def measure(name: str, count: int, task: str, seed: int) -> np.ndarray:
 
 
 def compare(title: str, tasks: tuple[str, ...], count: int, names: list[str], n_seeds: int) -> None:
-    """Our methods run with each seed, and the peers once."""
+    """Our methods run with each seed (the slow "auto" ones with three), and the peers once."""
 
     def results(name: str) -> np.ndarray:
-        seeds = range(n_seeds if name.startswith("Median") else 1)
+        seeds = range(n_seeds)[: 3 if "auto" in name else None if "Median" in name else 1]
         return np.array([[measure(name, count, task, seed) for task in tasks] for seed in seeds])
 
     def row(name: str, column: int) -> list[Any]:
@@ -123,7 +123,7 @@ def draw_quality_against_kept(names: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--skip", nargs="+", default=[], help="leave out methods with these words")
     options = parser.parse_args()
     if not has_tasks():

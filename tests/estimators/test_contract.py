@@ -20,7 +20,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from medlvq import MedianLVQ, MedianMaxEnt
 from medlvq.proximity import Batched
@@ -42,9 +42,9 @@ def expected_failures(model):
     return {}
 
 
-@parametrize_with_checks(list(checked_estimators()), expected_failed_checks=expected_failures)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+@pytest.mark.parametrize("model", list(checked_estimators()), ids=repr)
+def test_scikit_learn_checks(model):
+    check_estimator(model, expected_failed_checks=expected_failures(model), on_skip=None)
 
 
 @each()
