@@ -78,7 +78,7 @@ def test_tverskys_ratio_is_jaccard_and_dice(weight, name):
     np.testing.assert_allclose(1 - as_records, cdist(np.c_[X, ~X], np.c_[X, ~X], name), atol=1e-15)
 
 
-@pytest.mark.filterwarnings("ignore:.*distance_matrix")  # which the other library still calls
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # it calls SciPy's deprecated functions
 @pytest.mark.parametrize(("k", "r"), [(1, 2), (2, 1), (3, 3)])
 def test_value_difference_agrees_with_imbalanced_learn(k, r):
     pairwise = pytest.importorskip("imblearn.metrics.pairwise")
