@@ -48,13 +48,14 @@ def _nearest_prototype(fold: Fold, rows: np.ndarray) -> Outcome:
 
 
 def _medoids(fold: Fold, count: int, seed: int) -> np.ndarray:
-    classes = (np.flatnonzero(fold.y == label) for label in np.unique(fold.y))
-    return np.concatenate(
-        [
-            rows[kmedoids.fasterpam(fold.D[np.ix_(rows, rows)], count, random_state=seed).medoids]
-            for rows in classes
-        ]
-    )
+    medoids = []
+    for label in np.unique(fold.y):
+        rows = np.flatnonzero(fold.y == label)
+        within = fold.D[np.ix_(rows, rows)]
+        medoids.append(
+            rows[kmedoids.fasterpam(within, min(count, len(rows)), random_state=seed).medoids]
+        )
+    return np.concatenate(medoids)
 
 
 def k_medoids(count: int, fold: Fold, seed: int) -> Outcome:

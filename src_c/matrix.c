@@ -23,8 +23,9 @@ void mlvq_gather_strip(const mlvq_matrix *matrix, const char *cells, ptrdiff_t s
 #undef COPY
     if (!matrix->byte_swapped)
         return;
-    for (char *cell = strip; cell < strip + MLVQ_STRIP * matrix->cell_size; cell += matrix->cell_size)
-        for (char *low = cell, *high = cell + matrix->cell_size - 1; low < high; low++, high--) {
+    ptrdiff_t size = matrix->cell_size;
+    for (char *cell = strip; cell < strip + MLVQ_STRIP * size; cell += size)
+        for (char *low = cell, *high = cell + size - 1; low < high; low++, high--) {
             char byte = *low;
             *low = *high;
             *high = byte;

@@ -84,9 +84,9 @@ enum { MLVQ_SET_SLOTS = 1 << 16 };
 /* The distinct rows of a context, as bits in 64-bit words, the first bit lowest. */
 typedef struct {
     ptrdiff_t n_feature_words, n_row_words;
-    const uint64_t *holders;         /* [64 * n_feature_words][n_row_words]: rows with a feature */
+    const uint64_t *holders;           /* [64 * n_feature_words][n_row_words]: rows with a feature */
     const double *counts, *count_logs; /* [64 * n_row_words]: of each row, c and c log2(c) */
-    double entropy;                  /* of all rows, in bits */
+    double entropy;                    /* of all rows, in bits */
 } mlvq_context;
 
 /* Scratch holds n_row_words words. */

@@ -116,7 +116,8 @@ static void find_neighbours(const mlvq_prototypes *prototypes, int32_t label, pt
         .rival = {rival[0], rival[1]},
         .own_slot = own_slot,
         .rival_slot = rival_slot[0],
-        .rival_class = {prototypes->slot_class[rival_slot[0]], prototypes->slot_class[rival_slot[1]]},
+        .rival_class = {prototypes->slot_class[rival_slot[0]],
+                        prototypes->slot_class[rival_slot[1]]},
     };
     if (prototypes->rule == MLVQ_GLVQ)
         glvq_memberships(own[0], rival[0], prototypes->sigma, &out->right, &out->wrong);
@@ -145,8 +146,8 @@ void mlvq_refresh(const mlvq_model *model, mlvq_swap left, ptrdiff_t begin, ptrd
         if (left.slot >= 0) {
             double entered = distance_to(prototypes, left.slot, i);
             double closer = MIN(left.column[i], entered);
-            const double *side = prototypes->slot_class[left.slot] == label ? near->own : near->rival;
-            among_nearest = closer <= side[1];
+            int is_own = prototypes->slot_class[left.slot] == label;
+            among_nearest = closer <= (is_own ? near->own[1] : near->rival[1]);
             is_nearest = closer <= MIN(near->own[0], near->rival[0]);
         }
         if (among_nearest)
@@ -176,7 +177,8 @@ INLINE contest contest_after(const mlvq_model *model, mlvq_swap swap, ptrdiff_t 
     if (entering == model->sample.labels[i]) {
         after.own = MIN(after.own, distance);
     } else {
-        int wins = (distance < after.rival) | ((distance == after.rival) & (entering < after.rival_class));
+        int wins = (distance < after.rival) |
+                   ((distance == after.rival) & (entering < after.rival_class));
         after.rival_class = wins ? entering : after.rival_class;
         after.rival = MIN(after.rival, distance);
     }
@@ -205,9 +207,11 @@ INLINE double masses_after(const mlvq_model *model, mlvq_swap swap, ptrdiff_t i,
     double total = 0.0;
     for (int32_t c = 0; c < prototypes->n_classes; c++) {
         double mass = model->masses[c * n + i];
-        if (c == changed)
-            mass = remaining_mass(model, swap.slot, i) +
-                   exp(smallest_exponent(model, i) - exponent_of(swap.column[i], prototypes->sigma));
+        if (c == changed) {
+            double exponent = exponent_of(swap.column[i], prototypes->sigma);
+            mass = remaining_mass(model, swap.slot, i);
+            mass += exp(smallest_exponent(model, i) - exponent);
+        }
         total += masses[c] = mass;
     }
     if (total > 1e-100 && total < 1e100)

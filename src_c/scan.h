@@ -37,7 +37,8 @@ INLINE float glvq_wrong(float z, float slope)
     float limit = MAX_EXPONENT / slope;
     z = at_least(at_most(z, limit), -limit);
     float whole = z * slope + ROUNDER, f = z * slope - (whole - ROUNDER);
-    float even = f * f + 25.0391067f, above = even + 8.67783884f * f, below = even - 8.67783884f * f;
+    float even = f * f + 25.0391067f; /* a minimax fit of 2^f as above / below */
+    float above = even + 8.67783884f * f, below = even - 8.67783884f * f;
     return below / (below + times_power_of_two(above, whole));
 }
 
@@ -176,8 +177,8 @@ INLINE void collect_changes(const mlvq_scan *scan, scan_band band, int is_first)
     for (int plane = 0; plane < planes_of(scan->loss); plane++) {
         const float *sums = band.sums + plane * (n_slots + 1) * band.stride;
         for (ptrdiff_t rank = 0; rank < scan->depth; rank++) {
-            double *changes =
-                scan->changes + (plane * scan->depth + rank) * scan->candidates->n_columns + band.begin;
+            double *changes = scan->changes + band.begin +
+                              (plane * scan->depth + rank) * scan->candidates->n_columns;
             for (ptrdiff_t j = 0; j < band.end - band.begin; j++) {
                 ptrdiff_t slot = prototypes->first_slot[band.classes[j]] + rank;
                 if (slot >= prototypes->first_slot[band.classes[j] + 1])
@@ -198,7 +199,8 @@ INLINE void scan_swaps(const mlvq_scan *scan, ptrdiff_t begin, ptrdiff_t end, vo
                       floats + 3 * stride};
     for (ptrdiff_t j = 0; j < stride; j++) {
         int32_t c = band.classes[j] = scan->candidate_class[MIN(begin + j, end - 1)];
-        band.alarm_costs[j] = scan->loss->kind == MLVQ_LOSS_COSTS ? scan->loss->alarm_costs[c] : 0.0f;
+        band.alarm_costs[j] =
+            scan->loss->kind == MLVQ_LOSS_COSTS ? scan->loss->alarm_costs[c] : 0.0f;
     }
     ptrdiff_t n_sums = planes_of(scan->loss) * (scan->model->prototypes.n_slots + 1) * stride;
     for (ptrdiff_t row = 0; row < n_rows; row += SCAN_ROWS) {

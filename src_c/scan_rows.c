@@ -109,6 +109,7 @@ void mlvq_prepare_scan(const mlvq_model *model, const mlvq_loss *loss, ptrdiff_t
         if (model->prototypes.rule == MLVQ_GLVQ)
             prepare_glvq(near, loss, rows + i);
         else
-            prepare_rslvq(model, loss, i, rows + i, removals + (planes_of(loss) - 1) * label * n_slots);
+            prepare_rslvq(model, loss, i, rows + i,
+                          removals + (planes_of(loss) - 1) * label * n_slots);
     }
 }

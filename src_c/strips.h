@@ -135,7 +135,8 @@ INLINE prefetcher prefetcher_below(const mlvq_matrix *matrix, ptrdiff_t row, ptr
     }
     /* Column-major: a cache line serves eight rows or more, so the lanes take turns. */
     uintptr_t across = (uintptr_t)matrix->column_stride;
-    return (prefetcher){here + 32 * down + (uintptr_t)(row % 8) * across, 8 * across, MLVQ_STRIP / 8};
+    uintptr_t first = here + 32 * down + (uintptr_t)(row % 8) * across;
+    return (prefetcher){first, 8 * across, MLVQ_STRIP / 8};
 }
 
 INLINE void prefetch_strip(prefetcher *ahead)

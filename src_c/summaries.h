@@ -91,7 +91,8 @@ INLINE void class_sums(const mlvq_matrix *matrix, const int32_t *row_class,
 INLINE uint32_t slot_of(double value)
 {
     uint64_t bits = bits_of_double(value);
-    return ((uint32_t)(bits >> 32) ^ (uint32_t)bits) * 0x9e3779b1u / (0x100000000u / MLVQ_SET_SLOTS);
+    uint32_t hash = ((uint32_t)(bits >> 32) ^ (uint32_t)bits) * 0x9e3779b1u;
+    return hash / (0x100000000u / MLVQ_SET_SLOTS);
 }
 
 INLINE uint64_t differing_bits(const double *a, const double *b)

@@ -15,7 +15,8 @@ cdef extern from "medlvq.h" nogil:
         const double *q
 
     void mlvq_soft_confusion(const mlvq_sample *, const double *, double *)
-    double mlvq_mcc_pair_sum(const mlvq_sample *, mlvq_memberships, double, mlvq_memberships, double)
+    double mlvq_mcc_pair_sum(
+        const mlvq_sample *, mlvq_memberships, double, mlvq_memberships, double)
     void mlvq_root_sums(const mlvq_sample *, mlvq_memberships, mlvq_memberships, double *)
     size_t mlvq_ordering_scratch(ptrdiff_t)
     double mlvq_auroc(const mlvq_sample *, int32_t, const double *, void *)
@@ -44,7 +45,8 @@ cdef extern from "medlvq.h" nogil:
         const double *count_logs
         double entropy
 
-    double mlvq_residual_entropy(const mlvq_context *, const uint64_t *, const uint64_t *, uint64_t *)
+    double mlvq_residual_entropy(
+        const mlvq_context *, const uint64_t *, const uint64_t *, uint64_t *)
 
     ctypedef enum mlvq_rule:
         MLVQ_GLVQ, MLVQ_RSLVQ

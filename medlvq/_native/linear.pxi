@@ -30,9 +30,12 @@ def project(
     cdef mlvq_projection job = mlvq_projection(
         &candidates.c, &centres[0], &weights[0], &vectors[0, 0], n_vectors, &sums[0, 0]
     )
-    cdef Py_ssize_t width = band_width(n_columns, n_threads, 512), n_bands = ceil_div(n_columns, width)
+    cdef Py_ssize_t width = band_width(n_columns, n_threads, 512)
+    cdef Py_ssize_t n_bands = ceil_div(n_columns, width)
     n_threads = team(n_threads, n_bands, candidates.size() / 16)
     cdef Scratch scratch = Scratch(n_threads, mlvq_projection_scratch(n_vectors, width))
     for band in prange(n_bands, nogil=True, schedule="dynamic", num_threads=n_threads):
-        kernels.project(&job, band * width, piece_end(band, width, n_columns), scratch.part(threadid()))
+        kernels.project(
+            &job, band * width, piece_end(band, width, n_columns), scratch.part(threadid())
+        )
     return sums.base[:n_vectors], sums.base[n_vectors]

@@ -45,7 +45,8 @@ cdef class Matrix:
         require_indices(columns, self.c.n_columns)
         cdef Py_ssize_t piece, n = self.c.n_rows, width = columns.shape[0]
         cdef Py_ssize_t n_pieces = ceil_div(n, ROWS_PER_PIECE)
-        cdef Matrix taken = Matrix(np.empty((n, width), self.array.dtype), self.c.scale, self.c.offset)
+        cells = np.empty((n, width), self.array.dtype)
+        cdef Matrix taken = Matrix(cells, self.c.scale, self.c.offset)
         for piece in prange(n_pieces, nogil=True, num_threads=team(n_threads, n_pieces, n * width)):
             mlvq_take_columns(
                 &self.c, <const ptrdiff_t *>&columns[0], width, piece * ROWS_PER_PIECE,
@@ -76,9 +77,8 @@ cdef class Matrix:
             kernels.value_range(&self.c, 0, n, whole)
             return whole[0], whole[1]
         cdef double[:, ::1] ranges = np.empty((n_pieces, 2))
-        for piece in prange(
-            n_pieces, nogil=True, schedule="guided", num_threads=team(n_threads, n_pieces, self.size())
-        ):
+        n_threads = team(n_threads, n_pieces, self.size())
+        for piece in prange(n_pieces, nogil=True, schedule="guided", num_threads=n_threads):
             kernels.value_range(&self.c, piece * size, piece_end(piece, size, n), &ranges[piece, 0])
         return float(ranges.base.min()), float(ranges.base.max())
 
@@ -92,7 +92,8 @@ cdef class Matrix:
         require(row_class.shape[0] == self.c.n_rows, "One class for each row.")
         require(column_class.shape[0] == n, "One class for each column.")
         cdef Scratch sums = Scratch(1, n * sizeof(double))  # aligned: threads share no cache line
-        for band in prange(n_bands, nogil=True, num_threads=team(n_threads, n_bands, self.size() / 16)):
+        n_threads = team(n_threads, n_bands, self.size() / 16)
+        for band in prange(n_bands, nogil=True, num_threads=n_threads):
             kernels.class_sums(
                 &self.c, &row_class[0], &column_class[0], band * width, piece_end(band, width, n),
                 <double *>sums.part(0),

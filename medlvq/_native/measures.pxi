@@ -34,7 +34,9 @@ def auroc(labels, const double[::1] scores not None, weights):
     return area
 
 
-def order_table(labels, const double[::1] before not None, const double[::1] after not None, weights):
+def order_table(
+    labels, const double[::1] before not None, const double[::1] after not None, weights
+):
     cdef mlvq_sample sample = two_classes(labels, weights, before.shape[0])
     require(after.shape[0] == sample.n, "The scores differ in length.")
     cdef Scratch scratch = Scratch(1, mlvq_ordering_scratch(sample.n))

@@ -57,7 +57,7 @@ cdef inline int team(int n_threads, Py_ssize_t n_pieces, double n_cells) noexcep
 
 
 cdef inline Py_ssize_t band_width(Py_ssize_t n_columns, int n_threads, int most) noexcept nogil:
-    """Columns per piece: whole strips, as many for each thread, and no more than the cache likes."""
+    """Columns per piece: whole strips, as many for each thread, and at most about `most`."""
     n_threads = max(n_threads, 1)
     cdef Py_ssize_t n_bands = n_threads * ceil_div(n_columns, most * n_threads)
     return MLVQ_STRIP * max(1, ceil_div(n_columns, n_bands * MLVQ_STRIP))

@@ -35,7 +35,8 @@ cdef class Scan:
             self.loss.kind = MLVQ_LOSS_COUNTS
 
         cdef Py_ssize_t n_planes = 2 if self.loss.kind == MLVQ_LOSS_COUNTS else 1
-        cdef double[:, :, ::1] removals = np.empty((model.n_pieces, n_planes, model.slots.c.n_slots))
+        cdef Py_ssize_t n_slots = model.slots.c.n_slots
+        cdef double[:, :, ::1] removals = np.empty((model.n_pieces, n_planes, n_slots))
         self.rows = Scratch(1, model.n * sizeof(mlvq_scan_row))
         for piece in prange(model.n_pieces, nogil=True, num_threads=model.team_for(1)):
             mlvq_prepare_scan(
@@ -63,7 +64,8 @@ cdef class Scan:
         cdef Py_ssize_t width = band_width(n_columns, self.model.n_threads, 2048)
         cdef Py_ssize_t n_bands = ceil_div(n_columns, width)
         cdef int n_threads = team(self.model.n_threads, n_bands, candidates.size() / 16)
-        cdef Scratch scratch = Scratch(n_threads, mlvq_scan_scratch(self.model.slots.c.n_slots, width))
+        cdef Py_ssize_t n_slots = self.model.slots.c.n_slots
+        cdef Scratch scratch = Scratch(n_threads, mlvq_scan_scratch(n_slots, width))
         for band in prange(n_bands, nogil=True, schedule="dynamic", num_threads=n_threads):
             kernels.scan_swaps(
                 &scan, band * width, piece_end(band, width, n_columns), scratch.part(threadid())

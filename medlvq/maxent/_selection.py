@@ -126,9 +126,9 @@ class Selection:
         curvatures = self._logistic.curvatures(fit)
         curvature, by_class = curvatures.mean(axis=0), curvatures.mean(axis=1)
         residuals = self._logistic.residuals(fit)
-        residuals -= (
-            residuals.sum(axis=1, keepdims=True) * self._shares
-        )  # as if columns were centred
+        # Centring the residuals makes up for the columns' rough centres, and weighing each class
+        # by its mean curvature for the one that they share.
+        residuals -= residuals.sum(axis=1, keepdims=True) * self._shares
         residuals *= np.sqrt((by_class.mean() + 1e-300) / (by_class + 1e-300))[:, None]
 
         # A column's products with an orthonormal basis of the design give the curvature that the
