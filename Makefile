@@ -8,6 +8,9 @@ NATIVE = setup.py pyproject.toml $(wildcard src_c/* medlvq/_native/*.px? medlvq/
 STRICT = -std=c11 -O2 -ffp-contract=fast -Wall -Wextra -Wpedantic -Werror -Isrc_c
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# Test processes share the cores, so their idle threads must sleep and not spin.
+test sanitize: export OMP_WAIT_POLICY = passive
+
 .PHONY: demo test lint wheel sanitize core core-aarch64 bench clean
 
 demo: $(VENV)/with-cli
