@@ -16,6 +16,7 @@ from medlvq.objectives._measures import Objective
 _POOL = 256  # columns, which are scanned many times for each sweep of all candidates
 _SHORTLIST = 32  # swaps that are priced exactly after a screen
 _LONG_LIST_CELLS = 2**21  # the same before giving up, times the number of objects
+_BATCH_CELLS = 2**24  # of exact trials in one compiled call, so that Ctrl-C is heard
 _LEAST_GAIN = 1e-12  # relative; anything less is rounding, and ties would cycle
 
 
@@ -201,7 +202,8 @@ class Search:
     def _verified(self, pool: Candidates, swaps: Swaps) -> Swaps:
         """The swaps that really gain, best first."""
         merits = np.empty(len(swaps.slots))
-        size = max(self._n_threads, _LONG_LIST_CELLS // len(self._problem.codes))
+        cells_per_trial = len(self._problem.codes) * len(self.solution.rows)
+        size = max(self._n_threads, _BATCH_CELLS // cells_per_trial)
         for begin in range(0, len(merits), size):
             part = slice(begin, begin + size)
             merits[part] = self._criterion.merits(
