@@ -8,7 +8,7 @@ import numpy as np
 from medlvq._base.medoids import first_lowest
 from medlvq._native import core
 from medlvq._typing import Array, Codes, Floats
-from medlvq.objectives._measures import Objective
+from medlvq.objectives._measures import Objective, class_counts
 
 N_FOLDS = 5
 
@@ -33,11 +33,8 @@ def held_out_merit(objective: Objective, codes: Codes, scores: Floats, weights: 
         ]
         return float(np.mean(areas))
     predicted = scores[0] > 0 if len(scores) == 1 else scores.argmax(axis=0)
-    n_classes, right = max(len(scores), 2), predicted == codes
-    tp: Array = np.bincount(codes, weights * right, n_classes)
-    fp: Array = np.bincount(predicted, weights * ~right, n_classes)
-    fn: Array = np.bincount(codes, weights * ~right, n_classes)
-    return float(objective.class_merit(tp, fp, fn))
+    counts = class_counts(codes, predicted, max(len(scores), 2), weights)
+    return float(objective.class_merit(*counts))
 
 
 def smoothed_peak(merits: Floats, reach: int) -> int:

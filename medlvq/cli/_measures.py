@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from medlvq._typing import Array, Floats
-from medlvq.objectives._measures import NAMED, Counts
+from medlvq.objectives._measures import NAMED, Counts, class_counts
 
 
 def measure_names(objective: str, n_classes: int) -> list[str]:
@@ -25,7 +25,8 @@ def measure(
     if name == "auroc":
         return float(np.mean([roc_auc_score(truth == code, scores[:, code]) for code in present]))
 
-    objective, counts = NAMED[name], _class_counts(truth, predicted, scores.shape[1])
+    tp, fp, fn = class_counts(truth, predicted, scores.shape[1], np.ones(len(truth)))
+    objective, counts = NAMED[name], np.array([tp, fp, fn, len(truth) - tp - fp - fn])
     if positive is not None:
         return float(objective.value(Counts(*counts[:, positive])))
     # A class that the fold lacks has no rate to average, but its false alarms still count in MCC.
@@ -33,11 +34,3 @@ def measure(
     if objective.many_classes is None:
         return float(objective.value(of_classes).mean())
     return float(objective.many_classes(of_classes))
-
-
-def _class_counts(truth: Array, predicted: Array, n_classes: int) -> Floats:
-    """Rows of TP, FP, FN and TN, with a column for each class against the rest."""
-    tp = np.bincount(truth[truth == predicted], minlength=n_classes)
-    fp = np.bincount(predicted, minlength=n_classes) - tp
-    fn = np.bincount(truth, minlength=n_classes) - tp
-    return np.array([tp, fp, fn, len(truth) - tp - fp - fn], dtype=np.float64)

@@ -42,10 +42,10 @@ def validation_curve(problem: Problem, n_jobs: int | None, progress: Progress) -
         folds.append(fold)
         progress.show(len(folds) / len(masks))
     n_counts = min((len(losses) for _, losses in folds), default=0)
+    rows = np.reshape(masks, (-1, len(goal.codes))).nonzero()[1]  # held out, fold by fold
+    codes, weights = goal.codes[rows], problem.weights[rows]
 
     def merits(objective: Objective) -> Floats:
-        rows = np.array([row for mask in masks for row in np.flatnonzero(mask)], dtype=np.intp)
-        codes, weights = goal.codes[rows], problem.weights[rows]
         pooled = (np.hstack([scores[k] for scores, _ in folds]) for k in range(n_counts))
         return np.array([held_out_merit(objective, codes, scores, weights) for scores in pooled])
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from medlvq._checks import check_number
-from medlvq._typing import Floats
+from medlvq._typing import Array, Floats
 
 
 class Counts(NamedTuple):
@@ -17,6 +17,13 @@ class Counts(NamedTuple):
     fp: Any
     fn: Any
     tn: Any
+
+
+def class_counts(truth: Array, predicted: Array, n_classes: int, weights: Floats) -> Floats:
+    """Rows of TP, FP and FN for hard predictions, with a column for each class against the rest."""
+    right = predicted == truth
+    cells = ((truth, right), (predicted, ~right), (truth, ~right))
+    return np.array([np.bincount(codes, weights * mask, n_classes) for codes, mask in cells])
 
 
 def ratio(numerator: Any, denominator: Any) -> Floats:
