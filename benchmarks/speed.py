@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import medlvq
 from medlvq import PSVM, MedianLVQ, MedianMaxEnt, NearestMedoid, SimilarityDiscriminant
-from medlvq._native import Matrix, Model, Scan, Slots, thread_count
+from medlvq._native import Matrix, NeighbourCache, Scan, Slots, thread_count
 from medlvq.objectives import auroc
 from medlvq.proximity import Counting, Lin, ResidualEntropy, Tversky, ValueDifference
 
@@ -45,7 +45,7 @@ def fasterpam_seconds(D: np.ndarray, n_medoids: int) -> float:
 def sweep_seconds(D: np.ndarray, y: np.ndarray) -> float:
     fitted, codes = MedianLVQ(random_state=0).fit(D, y), y.astype(np.int32)
     distances = np.ascontiguousarray(fitted.transform(D).T)
-    model = Model(
+    model = NeighbourCache(
         Slots("glvq", [5, 5]), distances, fitted.sigma_, codes, np.ones(len(y)), thread_count()
     )
     return seconds(lambda: Scan(model, fitted.sigma_).changes(Matrix(D), codes), repeats=5)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from medlvq import _process  # noqa: F401
+from medlvq._util import process as _process  # noqa: F401
 
 if TYPE_CHECKING:
     from medlvq._model_file import load, save

@@ -50,6 +50,11 @@ def asymmetric(n=30, n_classes=2, seed=0):
     return D * np.random.default_rng(seed).uniform(0.7, 1.3, D.shape), y
 
 
+def fitted_attributes(model):
+    names = [name for name in dir(model) if name.endswith("_") and not name.startswith("_")]
+    return {name: getattr(model, name) for name in names if hasattr(model, name)}
+
+
 def assert_same_model(model, other, X, other_X, tolerance=0.0):
     if hasattr(model, "prototype_indices_"):
         np.testing.assert_array_equal(model.prototype_indices_, other.prototype_indices_)

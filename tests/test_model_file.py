@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from problems import assert_same_model, blobs, each, matrix
+from problems import assert_same_model, blobs, each, fitted_attributes, matrix
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 
@@ -43,10 +43,11 @@ def round_trip(model, path, **options):
     json.loads(path.read_text(), parse_constant=pytest.fail)
     loaded = load(path, **options)
     assert type(loaded) is type(model)
-    for name, value in vars(model).items():
-        if name.endswith("_") and name != "proximity_":
-            np.testing.assert_equal(getattr(loaded, name), value)
-            assert getattr(getattr(loaded, name), "dtype", None) == getattr(value, "dtype", None)
+    original, restored = fitted_attributes(model), fitted_attributes(loaded)
+    assert restored.keys() == original.keys()
+    for name in original.keys() - {"proximity_"}:
+        np.testing.assert_equal(restored[name], original[name])
+        assert getattr(restored[name], "dtype", None) == getattr(original[name], "dtype", None)
     return loaded
 
 

@@ -1,1 +1,1 @@
-"""What the estimators share: reading input, serving from prototypes, and choosing candidates."""
+"""What the estimators share: their public methods, and the steps around a search."""

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from medlvq._base.classifier import Training
+from medlvq._base.training import Training
 from medlvq._native import Matrix
-from medlvq._typing import Array, Floats, Indices
+from medlvq._util.arrays import first_lowest
+from medlvq._util.typing import Array, Floats, Indices
 
 
 def class_medoids(training: Training, visit: Callable[[Array], None] | None = None) -> Indices:
@@ -14,26 +15,19 @@ def class_medoids(training: Training, visit: Callable[[Array], None] | None = No
 
     `visit` is shown each block of values, so that a caller need not evaluate them again.
     """
-    source, codes = training.source, training.codes
+    (source,), codes = training.sources, training.codes
     sums = np.zeros(len(codes))
     for rows, block in source.blocks():
         sums += Matrix(block).class_sums(codes[rows], codes, training.n_threads)
         if visit:
             visit(block)
-    costs = -sums if source.is_similarity else sums
+    costs = -source.metric.similarities(sums)
     classes = (np.flatnonzero(codes == code) for code in range(codes.max() + 1))
     return np.array([members[first_lowest(costs[members])] for members in classes])
 
 
 def class_means(training: Training, medoids: Indices) -> Floats:
     """``means[g, h]`` is the mean value from class g to medoid h, the medoid itself included."""
-    values = training.source.columns(medoids).astype(np.float64)
-    if not training.source.is_similarity:
-        values = np.maximum(values, 0)
+    (source,) = training.sources
+    values = source.metric.clean(source.columns(medoids))
     return np.array([values[training.codes == code].mean(axis=0) for code in range(len(medoids))])
-
-
-def first_lowest(sums: Floats) -> int:
-    """Sums that differ only by rounding are a tie, which goes to the lowest index."""
-    lowest = sums.min()
-    return int((sums <= lowest + 1e-12 * abs(lowest)).argmax())

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from medlvq import __version__
-from medlvq._files import write_atomically
 from medlvq._model_file.estimators import describe, rebuild
+from medlvq._util.files import write_atomically
+from medlvq._util.messages import Message, message_of
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2 * 10**9
@@ -17,6 +18,19 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted model as JSON. A file already at `path` is replaced whole or not at all.
 
     A user's function is not stored: `load` takes the metric back.
+
+    Parameters
+    ----------
+    model : a fitted estimator of this library
+    path : str or path
+
+    Examples
+    --------
+    >>> import medlvq
+    >>> model = medlvq.NearestMedoid(metric="cityblock").fit([[0], [1], [8], [9]], list("aabb"))
+    >>> medlvq.save(model, "model.json")
+    >>> medlvq.load("model.json").predict([[7]]).tolist()
+    ['b']
     """
     header = {"format": "medlvq", "format_version": FORMAT_VERSION, "written_by": __version__}
     text = _dumps(header | describe(model), depth=2) + "\n"
@@ -28,7 +42,15 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str], metric: Any = None) -> Any:
     """Read a model that `save` wrote. The file is checked, and nothing in it is ever run.
 
-    `metric` is the function that the model was fitted with, if it was fitted with one.
+    Parameters
+    ----------
+    path : str or path
+    metric : callable, default=None
+        The function that the model was fitted with, if it was fitted with one.
+
+    Returns
+    -------
+    The fitted estimator. `save` has an example.
     """
     try:
         return rebuild(_read(Path(path)), metric)
@@ -40,7 +62,9 @@ def load(path: str | os.PathLike[str], metric: Any = None) -> Any:
         OverflowError,
         RecursionError,
     ) as error:
-        raise ValueError(f"Cannot load {path} as a medlvq model: {error}") from error
+        raise ValueError(
+            Message(f"Cannot load {path} as a medlvq model: ", message_of(error))
+        ) from error
 
 
 def _dumps(value: Any, depth: int, indent: str = "") -> str:

@@ -1,16 +1,19 @@
 """From a fitted estimator to the body of a model file, and back."""
 
+import copy
 from typing import Any
 
 import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
-from medlvq._checks import check_workers
+from medlvq._columns.metric import as_proximity, is_precomputed
 from medlvq._model_file.schema import ESTIMATORS, PROXIMITIES, Rule, Sizes, check_fitted
 from medlvq._model_file.values import decode, encode
+from medlvq._predictor import Predictor, from_attributes
+from medlvq._util.checks import check_workers
+from medlvq._util.messages import Message, Phrase
 from medlvq.objectives import ACP, FBeta
 from medlvq.proximity._base import Proximity
-from medlvq.proximity._source import as_proximity, is_precomputed
 
 _FUNCTION = {"type": "function"}
 
@@ -18,7 +21,7 @@ _FUNCTION = {"type": "function"}
 def describe(model: Any) -> dict[str, Any]:
     if type(model) not in ESTIMATORS:
         raise TypeError(f"save takes one of medlvq's estimators; got a {type(model).__name__}.")
-    model._check_fitted()
+    model = copy.copy(model)  # so that all attributes are of one predictor, even during a refit
     proximity = model.proximity_
     return {
         "estimator": type(model).__name__,
@@ -66,18 +69,19 @@ def rebuild(document: dict[str, Any], metric: Any) -> ProximityClassifier:
         raise ValueError(f"it has its own metric, {model.metric!r}, so metric= must be left out.")
 
     sizes: Sizes = {}
-    _restore(model, _section(document, "fitted"), ESTIMATORS[kind], sizes)
-    model.proximity_ = None
+    attributes, proximity = _attributes(document, "fitted", ESTIMATORS[kind], sizes), None
     if not is_precomputed(model.metric):
-        model.proximity_ = as_proximity(model.metric)
-        _restore(
-            model.proximity_, _section(document, "context"), _rules_of(model.proximity_), sizes
-        )
-    _check_consistent(model, sizes)
+        proximity = as_proximity(model.metric)
+        proximity.__dict__.update(_attributes(document, "context", _rules_of(proximity), sizes))
+    check_workers("n_jobs", model.n_jobs)
+    check_workers("n_threads", model.n_threads)
+    _check_classes(attributes, sizes)
+    model._predictor = from_attributes(kind.__name__, attributes | {"proximity_": proximity})
+    _check_prototypes(model._predictor, model.metric, sizes)
     return model
 
 
-def _class_named(name: Any, known: dict[type, Any]) -> type:
+def _class_named(name: Any, known: dict[type, Any]) -> Any:
     for kind in known:
         if kind.__name__ == name:
             return kind
@@ -102,9 +106,8 @@ def _decode_parameter(name: str, data: Any, metric: Any) -> Any:
     if name not in ("metric", "f"):
         return _function_not_stored
     if metric is None:
-        raise ValueError(
-            "it was fitted with a user's function. Pass that as load(path, metric=...)."
-        )
+        remedy = Phrase("Pass that as load(path, metric=...)", "load with a function")
+        raise ValueError(Message("it was fitted with a user's function. ", remedy, "."))
     return metric
 
 
@@ -113,56 +116,54 @@ def _function_not_stored(*counts: Any) -> None:
     raise ValueError("The model file did not store this function: pass it to set_params to refit.")
 
 
-def _restore(holder: Any, section: dict[str, Any], rules: dict[str, Rule], sizes: Sizes) -> None:
-    attributes = {name: decode(data) for name, data in section.items()}
+def _attributes(
+    document: dict[str, Any], section: str, rules: dict[str, Rule], sizes: Sizes
+) -> dict[str, Any]:
+    attributes = {name: decode(data) for name, data in _section(document, section).items()}
     check_fitted(attributes, rules, sizes)
-    vars(holder).update(attributes)
+    return attributes
 
 
-def _check_consistent(model: Any, sizes: Sizes) -> None:
-    """What holds between the attributes. The model's own code then checks the rest by running."""
+def _require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise ValueError(f"{fault}.")
 
-    def require(condition: Any, fault: str) -> None:
-        if not condition:
-            raise ValueError(f"{fault}.")
 
-    check_workers("n_jobs", model.n_jobs)
-    check_workers("n_threads", model.n_threads)
-    classes, n_classes = model.classes_.tolist(), sizes["K"]
-    require(len(set(classes)) == n_classes >= 2, "its classes are not two or more distinct ones")
+def _check_classes(attributes: dict[str, Any], sizes: Sizes) -> None:
+    """What must hold between the attributes before a predictor can be made of them."""
+    classes, n_classes = set(attributes["classes_"].tolist()), sizes["K"]
+    _require(len(classes) == n_classes >= 2, "its classes are not two or more distinct ones")
     n_rows = 1 if n_classes == 2 else n_classes
-    require(sizes.get("R", n_rows) == n_rows, "coef_ does not match the classes")
-    if hasattr(model, "threshold_") and n_classes == 2:
-        require(
-            np.any(model.classes_ == getattr(model, "pos_label_", None)), "pos_label_ is no class"
-        )
-
-    if "N" in sizes:
-        rows, objects = np.arange(sizes["N"]), getattr(model, "objects_", None)
-        require(model.n_neighbors_ <= len(rows), "it has fewer objects than neighbours")
-        require(model.codes_.max() < n_classes, "codes_ is out of range")
+    _require(sizes.get("R", n_rows) == n_rows, "coef_ does not match the classes")
+    if "threshold_" in attributes and n_classes == 2:
+        is_positive = attributes["classes_"] == attributes.get("pos_label_")
+        _require(np.any(is_positive), "pos_label_ is no class")
+    if "codes_" in attributes:
+        _require(attributes["n_neighbors_"] <= sizes["N"], "it has fewer objects than neighbours")
+        _require(attributes["codes_"].max() < n_classes, "codes_ is out of range")
     else:
-        rows, objects = model.prototype_indices_, getattr(model, "prototypes_", None)
-        require(len(set(rows.tolist())) == len(rows) > 0, "its prototypes repeat or are none")
-        require(set(model.prototype_labels_.tolist()) <= set(classes), "a prototype has no class")
-        model._index_prototypes()
-        with np.errstate(all="ignore"):
-            model._decision(np.zeros((1, len(rows))))
+        labels = set(attributes["prototype_labels_"].tolist())
+        _require(labels <= classes, "a prototype has no class")
 
-    proximity = model.proximity_
-    is_similarity = (
-        model.metric == "precomputed_similarity" if proximity is None else proximity.is_similarity
-    )
-    require(model.is_similarity_ == is_similarity, "is_similarity_ contradicts the metric")
+
+def _check_prototypes(predictor: Predictor, spec: Any, sizes: Sizes) -> None:
+    """The prototypes must suit the metric. The predictor's own code checks the rest by running."""
+    rows, objects = predictor.prototypes.rows, predictor.prototypes.objects
+    _require(len(set(rows.tolist())) == len(rows) > 0, "its prototypes repeat or are none")
+    with np.errstate(all="ignore"):
+        predictor.decision(np.zeros((1, len(rows))))
+
+    (metric,) = predictor.prototypes.metrics
+    proximity = metric.proximity
+    is_similarity = proximity.is_similarity if proximity else spec == "precomputed_similarity"
+    _require(metric.is_similarity == is_similarity, "is_similarity_ contradicts the metric")
     if proximity is None:
-        require(
-            objects is None and rows.max() < getattr(model, "n_features_in_", 0),
-            "a prototype is out of range",
-        )
-        require(sizes.get("N", sizes["F"]) == sizes["F"], "codes_ does not match n_features_in_")
+        width = predictor.inputs.n_features or 0
+        _require(objects is None and rows.max() < width, "a prototype is out of range")
+        _require(sizes.get("N", width) == width, "codes_ does not match n_features_in_")
         return
-    require(objects is not None, "it lacks the objects that its metric needs")
+    _require(objects is not None, "it lacks the objects that its metric needs")
     objects = proximity._read(objects)
     if proximity._takes_table:
-        require(objects.shape[1] == sizes.get("F"), "its objects do not match n_features_in_")
+        _require(objects.shape[1] == sizes.get("F"), "its objects do not match n_features_in_")
         proximity._block(objects, objects[:1], 1)

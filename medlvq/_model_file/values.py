@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._typing import Array
+from medlvq._util.typing import Array
 from medlvq.objectives import ACP, FBeta
 
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, set, frozenset)}

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from medlvq._typing import Array, Codes, Floats, Indices
+from medlvq._util.typing import Array, Codes, Floats, Indices
 
 RANK_BINS: int
 VECTOR_GROUP: int
@@ -55,11 +55,11 @@ class Matrix:
 
 class Slots:
     rule: str
-    counts: Sequence[int]
-    def __init__(self, rule: str, counts: Sequence[int]) -> None: ...
+    per_class: Sequence[int]
+    def __init__(self, rule: str, per_class: Sequence[int]) -> None: ...
     def scores(self, distances: Floats, sigma: float) -> Floats: ...
 
-class Model:
+class NeighbourCache:
     slots: Slots
     def __init__(
         self,
@@ -78,6 +78,10 @@ class Model:
 
 class Scan:
     def __init__(
-        self, model: Model, sigma: float, costs: Array | None = None, ranks: Array | None = None
+        self,
+        cache: NeighbourCache,
+        sigma: float,
+        costs: Array | None = None,
+        ranks: Array | None = None,
     ) -> None: ...
     def changes(self, candidates: Matrix, classes: Codes) -> Floats: ...

@@ -7,20 +7,20 @@ cdef mlvq_swap NO_SWAP = mlvq_swap(-1, NULL)
 cdef class Slots:
     """A rule, and how many prototypes each class has. Slots are ordered by class."""
     cdef mlvq_prototypes c
-    cdef readonly object rule, counts
+    cdef readonly object rule, per_class
     cdef const int32_t[::1] first_slot, slot_class
 
-    def __cinit__(self, str rule, counts):
-        require(len(counts) >= 2 and min(counts) >= 1, "Two classes or more need a slot each.")
-        self.rule, self.counts = rule, counts
-        self.first_slot = np.cumsum([0, *counts], dtype=np.int32)
-        self.slot_class = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    def __cinit__(self, str rule, per_class):
+        require(len(per_class) >= 2 and min(per_class) >= 1, "Two classes or more need a slot each.")
+        self.rule, self.per_class = rule, per_class
+        self.first_slot = np.cumsum([0, *per_class], dtype=np.int32)
+        self.slot_class = np.repeat(np.arange(len(per_class), dtype=np.int32), per_class)
         self.c.rule = {"glvq": MLVQ_GLVQ, "rslvq": MLVQ_RSLVQ}[rule]
-        self.c.n_classes, self.c.n_slots = len(counts), self.slot_class.shape[0]
+        self.c.n_classes, self.c.n_slots = len(per_class), self.slot_class.shape[0]
         self.c.first_slot, self.c.slot_class = &self.first_slot[0], &self.slot_class[0]
 
     def __reduce__(self):
-        return Slots, (self.rule, self.counts)
+        return Slots, (self.rule, self.per_class)
 
     cdef inline Py_ssize_t n_scores(self) noexcept nogil:
         return 1 if self.c.n_classes == 2 else self.c.n_classes
@@ -44,9 +44,10 @@ cdef class Slots:
 
 
 @cython.final
-cdef class Model:
-    """Prototypes in training. It takes over `distances`, of shape (n_slots, n_objects).
+cdef class NeighbourCache:
+    """Each object's nearest prototypes, kept up to date so that a swap is quick to try.
 
+    It takes over `distances`, of shape (n_slots, n_objects).
     The trials take swaps as three arguments: a matrix, slots, and the columns to put in them.
     """
     cdef mlvq_model c

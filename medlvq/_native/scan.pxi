@@ -5,23 +5,23 @@ RANK_BINS = MLVQ_RANK_BINS
 
 @cython.final
 cdef class Scan:
-    """A loss, prepared for the model as it stands now.
+    """A loss, prepared for the prototypes as they stand now.
 
     With neither `costs`, of shape (2, n_classes) for misses and alarms, nor `ranks`, of shape
     (n_classes, RANK_BINS + 1), the loss is the soft false positives and negatives of two classes.
     """
-    cdef Model model
+    cdef NeighbourCache cache
     cdef mlvq_loss loss
     cdef const float[:, ::1] table
     cdef Scratch rows
     cdef double[:, ::1] removals
 
-    def __cinit__(self, Model model not None, double sigma, costs=None, ranks=None):
-        cdef Py_ssize_t n_classes = model.slots.c.n_classes, piece
-        model.slots.check_width(sigma)
-        self.model = model
+    def __cinit__(self, NeighbourCache cache not None, double sigma, costs=None, ranks=None):
+        cdef Py_ssize_t n_classes = cache.slots.c.n_classes, piece
+        cache.slots.check_width(sigma)
+        self.cache = cache
         self.loss.sigma = sigma
-        self.loss.weight_scale = 1.0 / model.weights.base.max()  # float32 holds any weights then
+        self.loss.weight_scale = 1.0 / cache.weights.base.max()  # float32 holds any weights then
         if costs is not None:
             require(costs.shape == (2, n_classes), "The costs have the wrong shape.")
             self.table, self.loss.kind = costs, MLVQ_LOSS_COSTS
@@ -35,12 +35,12 @@ cdef class Scan:
             self.loss.kind = MLVQ_LOSS_COUNTS
 
         cdef Py_ssize_t n_planes = 2 if self.loss.kind == MLVQ_LOSS_COUNTS else 1
-        cdef Py_ssize_t n_slots = model.slots.c.n_slots
-        cdef double[:, :, ::1] removals = np.empty((model.n_pieces, n_planes, n_slots))
-        self.rows = Scratch(1, model.n * sizeof(mlvq_scan_row))
-        for piece in prange(model.n_pieces, nogil=True, num_threads=model.team_for(1)):
+        cdef Py_ssize_t n_slots = cache.slots.c.n_slots
+        cdef double[:, :, ::1] removals = np.empty((cache.n_pieces, n_planes, n_slots))
+        self.rows = Scratch(1, cache.n * sizeof(mlvq_scan_row))
+        for piece in prange(cache.n_pieces, nogil=True, num_threads=cache.team_for(1)):
             mlvq_prepare_scan(
-                &model.c, &self.loss, piece * ROWS_PER_PIECE, model.end_of(piece),
+                &cache.c, &self.loss, piece * ROWS_PER_PIECE, cache.end_of(piece),
                 <mlvq_scan_row *>self.rows.part(0), &removals[piece, 0, 0],
             )
         self.removals = removals.base.sum(axis=0)
@@ -51,20 +51,20 @@ cdef class Scan:
         For counts the first axis is (fp, fn); otherwise it has length one.
         """
         cdef Py_ssize_t n_columns = candidates.c.n_columns, band
-        require(candidates.c.n_rows == self.model.n, "The matrix must have a row for each object.")
+        require(candidates.c.n_rows == self.cache.n, "The matrix must have a row for each object.")
         require(classes.shape[0] == n_columns, "One class for each column.")
-        require_classes(classes, self.model.slots.c.n_classes)
+        require_classes(classes, self.cache.slots.c.n_classes)
 
-        cdef Py_ssize_t depth = max(self.model.slots.counts)
+        cdef Py_ssize_t depth = max(self.cache.slots.per_class)
         cdef double[:, :, ::1] changes = np.empty((self.removals.shape[0], depth, n_columns))
         cdef mlvq_scan scan = mlvq_scan(
-            &self.model.c, &self.loss, <mlvq_scan_row *>self.rows.part(0), &self.removals[0, 0],
+            &self.cache.c, &self.loss, <mlvq_scan_row *>self.rows.part(0), &self.removals[0, 0],
             &candidates.c, &classes[0], depth, &changes[0, 0, 0],
         )
-        cdef Py_ssize_t width = band_width(n_columns, self.model.n_threads, 2048)
+        cdef Py_ssize_t width = band_width(n_columns, self.cache.n_threads, 2048)
         cdef Py_ssize_t n_bands = ceil_div(n_columns, width)
-        cdef int n_threads = team(self.model.n_threads, n_bands, candidates.size() / 16)
-        cdef Py_ssize_t n_slots = self.model.slots.c.n_slots
+        cdef int n_threads = team(self.cache.n_threads, n_bands, candidates.size() / 16)
+        cdef Py_ssize_t n_slots = self.cache.slots.c.n_slots
         cdef Scratch scratch = Scratch(n_threads, mlvq_scan_scratch(n_slots, width))
         for band in prange(n_bands, nogil=True, schedule="dynamic", num_threads=n_threads):
             kernels.scan_swaps(

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from medlvq._native import core
-from medlvq._typing import Floats
+from medlvq._util.typing import Floats
 
 TOLERANCE = 1e-10  # of any coordinate's step, relative to the norm of the target
 _MOST_ROUNDS = 2000

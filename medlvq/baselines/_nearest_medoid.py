@@ -5,10 +5,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from medlvq._base.classifier import atomic
+from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.medoids import class_means, class_medoids
-from medlvq._base.prototypes import PrototypeClassifier
-from medlvq._typing import Floats, Indices
+from medlvq._base.training import read_training
+from medlvq._predictor import Features, View
+from medlvq._predictor.heads import NearestCentroid
 
 
 class NearestMedoid(PrototypeClassifier):
@@ -25,7 +26,27 @@ class NearestMedoid(PrototypeClassifier):
     ----------
     scales_ : ndarray of shape (n_classes,)
         Those divisors; all 1 unless `adjusted`.
+
+    References
+    ----------
+    A. Koppal, "Parametric models for similarity-based classification", DMP report, 2006.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.metrics import pairwise_distances
+    >>> from medlvq import NearestMedoid
+    >>> X, y = load_iris(return_X_y=True)
+    >>> D = pairwise_distances(X)
+    >>> model = NearestMedoid().fit(D, y)
+    >>> model.prototype_indices_
+    array([  7,  96, 112])
+    >>> model.predict(pairwise_distances([[5.0, 3.4, 1.5, 0.2], [6.7, 3.0, 5.8, 2.2]], X))
+    array([0, 2])
     """
+
+    scales_ = View("head.scales")
+    _is_probabilistic = False
 
     def __init__(self, *, metric: Any = "precomputed", adjusted: bool = False) -> None:
         self.metric = metric
@@ -36,36 +57,34 @@ class NearestMedoid(PrototypeClassifier):
         tags.classifier_tags.poor_score = True  # one object cannot stand for a class of any shape
         return tags
 
-    @atomic
     def fit(self, X: Any, y: Any) -> Self:
-        """Find the medoid of each class."""
+        """Find the medoid of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, N), or N objects
+            The values among the training objects if they are precomputed, or else the objects.
+        y : array-like of shape (N,)
+
+        Returns
+        -------
+        self
+        """
         if not isinstance(self.adjusted, bool | np.bool_):
             raise ValueError(f"adjusted must be True or False; got {self.adjusted!r}.")
-        training = self._read_training(X, y)
+        training = read_training(self, X, y)
         medoids = class_medoids(training)
-        self.scales_ = np.ones(len(medoids))
+        scales = np.ones(len(medoids))
         if self.adjusted:
-            self.scales_ = class_means(training, medoids).diagonal().copy()
-            if self.is_similarity_ and self.scales_.min() <= 0:
-                label = self.classes_.tolist()[self.scales_.argmin()]
+            scales = class_means(training, medoids).diagonal().copy()
+            if training.sources[0].metric.is_similarity and scales.min() <= 0:
+                label = training.classes.tolist()[scales.argmin()]
                 raise ValueError(
                     "adjusted=True divides by each class's mean similarity to its medoid, which "
-                    f"must be positive, but for class {label!r} it is {self.scales_.min():g}. "
+                    f"must be positive, but for class {label!r} it is {scales.min():g}. "
                     "Shift the similarities, or pass adjusted=False."
                 )
-        self._keep_prototypes(training, medoids)
+        self._predictor = training.predictor(
+            medoids, Features("similarities"), NearestCentroid(scales)
+        )
         return self
-
-    def _closeness(self, values: Floats) -> Floats:
-        # A class of identical objects has scale 0: it wins its duplicates and nothing else.
-        with np.errstate(divide="ignore", over="ignore"):
-            ratios = values / np.where(values == 0, 1, self.scales_)
-        limit = np.finfo(np.float64).max / 2
-        return np.clip(ratios if self.is_similarity_ else -ratios, -limit, limit)
-
-    def _decision(self, values: Floats) -> Floats:
-        return self._as_decision(self._closeness(values))
-
-    def _reasons(self, values: Floats, predicted: Indices) -> tuple[Indices, None]:
-        """The winning medoid and the runner-up."""
-        return np.argsort(-self._closeness(values), axis=1, kind="stable")[:, :2], None

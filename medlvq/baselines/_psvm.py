@@ -6,11 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from medlvq._base.classifier import atomic
-from medlvq._base.linear import linear_decision, linear_reasons
-from medlvq._base.prototypes import PrototypeClassifier
-from medlvq._checks import check_number, require_memory
-from medlvq._typing import Floats, Indices
+from medlvq._base.classifier import PrototypeClassifier
+from medlvq._base.training import read_training
+from medlvq._predictor import Features, View
+from medlvq._predictor.heads import Linear
+from medlvq._util.checks import check_number, require_memory
+from medlvq._util.messages import Message, Phrase
+from medlvq._util.typing import Floats
 from medlvq.baselines._box_lasso import solve_box_lasso
 
 
@@ -35,7 +37,29 @@ class PSVM(PrototypeClassifier):
     intercept_ : ndarray of shape (1,) or (n_classes,)
     centres_, scales_ : ndarray of shape (M,)
         The decision is ``(transform(X) - centres_) / scales_ @ coef_.T + intercept_``.
+
+    References
+    ----------
+    S. Hochreiter and K. Obermayer, "Support vector machines for dyadic data", Neural Computation
+    18(6), 2006.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.metrics import pairwise_distances
+    >>> from medlvq import PSVM
+    >>> X, y = load_iris(return_X_y=True)
+    >>> D = pairwise_distances(X)
+    >>> model = PSVM().fit(D, y)
+    >>> model.predict(pairwise_distances([[5.0, 3.4, 1.5, 0.2], [6.7, 3.0, 5.8, 2.2]], X))
+    array([0, 2])
     """
+
+    coef_ = View("head.coef")
+    intercept_ = View("head.intercept")
+    centres_ = View("features.centres")
+    scales_ = View("features.scales")
+    _is_probabilistic = False
 
     def __init__(
         self, C: float = 100.0, epsilon: float = 0.2, *, metric: Any = "precomputed"
@@ -44,45 +68,51 @@ class PSVM(PrototypeClassifier):
         self.epsilon = epsilon
         self.metric = metric
 
-    @atomic
     def fit(self, X: Any, y: Any) -> Self:
-        """Choose the prototypes and their weights. This holds the matrix in float64."""
+        """Choose the prototypes and their weights. This holds the matrix in float64.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, N), or N objects
+            The values among the training objects if they are precomputed, or else the objects.
+        y : array-like of shape (N,)
+
+        Returns
+        -------
+        self
+        """
         box = np.inf if np.inf == self.C else check_number("C", self.C, zero_allowed=False)
         epsilon = check_number("epsilon", self.epsilon)
-        training = self._read_training(X, y)
-        n_objects, n_classes = len(training.codes), len(self.classes_)
+        training = read_training(self, X, y)
+        n_objects, n_classes = len(training.codes), len(training.classes)
         require_memory(
             8 * n_objects**2,
             f"PSVM on {n_objects:,} objects",
-            "Use MedianMaxEnt, which works on a sample of candidates, or fewer objects.",
+            Phrase(
+                "Use MedianMaxEnt, which works on a sample of candidates, or fewer objects.",
+                "smaller model",
+            ),
         )
-        columns = np.empty((n_objects, n_objects))
-        for rows, block in training.source.blocks(np.arange(n_objects)):
-            columns[:, rows] = self._as_values(block).T
+        (source,), columns = training.sources, np.empty((n_objects, n_objects))
+        for rows, block in source.blocks(np.arange(n_objects)):
+            columns[:, rows] = source.metric.clean(block).T
         centres, scales = _normalise(columns)
 
         classes = np.arange(1 if n_classes == 2 else 0, n_classes)
         targets = np.where(training.codes == classes[:, None], 1.0, -1.0)
-        self.intercept_ = targets.mean(axis=1)
         solutions = [solve_box_lasso(columns, t - t.mean(), epsilon, box) for t in targets]
         if not all(converged for _, converged in solutions):
-            warnings.warn(
-                "PSVM did not converge. The model is usable; a larger epsilon converges sooner.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+            advice = Phrase("; a larger epsilon converges sooner", "advice on an argument")
+            message = Message("PSVM did not converge. The model is usable", advice, ".")
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         coef = np.array([a for a, _ in solutions])
         # A model that is only its intercept still needs a column to take its input's shape from.
         kept = np.flatnonzero(coef.any(axis=0)) if coef.any() else np.array([0])
-        self.coef_, self.centres_, self.scales_ = coef[:, kept], centres[kept], scales[kept]
-        self._keep_prototypes(training, kept)
+        features = Features("values", centres[kept], scales[kept])
+        self._predictor = training.predictor(
+            kept, features, Linear(coef[:, kept], targets.mean(axis=1))
+        )
         return self
-
-    def _decision(self, values: Floats) -> Floats:
-        return linear_decision((values - self.centres_) / self.scales_, self.coef_, self.intercept_)
-
-    def _reasons(self, values: Floats, predicted: Indices) -> tuple[Indices, Floats]:
-        return linear_reasons((values - self.centres_) / self.scales_, self.coef_, predicted)
 
 
 def _normalise(columns: Floats) -> tuple[Floats, Floats]:

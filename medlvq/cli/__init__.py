@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from medlvq._extras import needs_extra
+from medlvq._util.extras import needs_extra
 
 __all__ = ["main"]
 

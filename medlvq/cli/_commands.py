@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import medlvq
-from medlvq._files import write_atomically
+from medlvq._util.files import write_atomically
 from medlvq.cli._models import MODELS, TUNED_MODELS, Settings
 from medlvq.cli._output import check_output
 
@@ -122,11 +122,11 @@ def predict(model: Path, matrix: Path, format: str | None, output: Path | None) 
     MATRIX has a row for each new object. Its columns are found by id, so those of the prototypes
     are enough.
     """
-    from medlvq.cli._predictions import as_csv, load_model, predictions
+    from medlvq.cli._predictions import as_csv, load_predictor, predictions
     from medlvq.io import read_matrix
 
     check_output(output, model, matrix)
-    text = as_csv(predictions(load_model(model), read_matrix(matrix, format=format)))
+    text = as_csv(predictions(load_predictor(model), read_matrix(matrix, format=format)))
     if output is None:
         click.echo(text, nl=False)
     else:
@@ -159,13 +159,13 @@ def evaluate(
     MATRIX holds the distances among the objects, and LABELS has a row for each object.
     """
     from medlvq.cli._describe import describe_evaluation
-    from medlvq.cli._evaluation import cross_validate
+    from medlvq.cli._evaluation import evaluate_study
     from medlvq.cli._study import read_study
 
     check_output(report, matrix, labels)
     settings = Settings(**options)
     study = read_study(matrix, labels, format, label_column, groups)
-    evaluation = cross_validate(study, settings, names, with_curves=report is not None)
+    evaluation = evaluate_study(study, settings, names, with_curves=report is not None)
     try:
         click.echo(describe_evaluation(evaluation))
     finally:  # `| head` must not cost the report, nor a failed report the table

@@ -1,27 +1,32 @@
 """Standard error: mistakes and warnings as one line each, in the command's own words."""
 
-import re
-import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import click
-from tqdm import tqdm
+
+from medlvq._util.messages import Message, Phrase, message_of
+from medlvq._util.progress import write_line
 
 _INTERRUPTED = 130
 
-# The library's messages speak of Python's arguments.
-_REWORDINGS = {
-    r"pass metric='precomputed_similarity'": "pass --similarity",
-    r"pass metric='precomputed'": "leave out --similarity",
-    r"\b(?:format|column)=\S* \((--[^)]+)\)": r"\1",
-    r"\bX\[\d+, \d+\] \((row .+?, column .+?)\) is ": r"the cell at \1 is ",
-    r"\bX(\[\d+, \d+\]) is ": r"the cell \1 (counted from 0) is ",
-    r"\bX holds\b": "the matrix holds",
-    r"Pass that as load\(path, metric=\.\.\.\)": "Use it from Python, with medlvq.load",
-    r"Use Median.*, or fewer objects": "Use --model lvq or maxent, or fewer objects",
-    r"; (?:raise max_iter to finish|a larger epsilon converges sooner)": "",
+# The command's words for each topic on which the library's messages speak of Python.
+_WORDS = {
+    "advice on an argument": "",
+    "as dissimilarities": "leave out --similarity",
+    "as similarities": "pass --similarity",
+    "cell by id": "the cell at {place}",
+    "cell by position": "the cell [{row}, {column}] (counted from 0)",
+    "load with a function": "Use it from Python, with medlvq.load",
+    "matrix": "the matrix",
+    "option": "{flag}",
+    "shuffled positions": (
+        "The matrix has no ids, and the labels' ids are a shuffle of 0, 1, 2, ..., so they are "
+        "read as its row numbers. If that is meant, sort the labels by id; to pair them by "
+        "position, remove their ids."
+    ),
+    "smaller model": "Use --model lvq or maxent, or fewer objects.",
 }
 
 
@@ -52,17 +57,17 @@ def run(command: click.Command, args: Sequence[str] | None) -> int:
 def reason(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    return _reworded(str(error) or type(error).__name__)
+    return _worded(message_of(error)) or type(error).__name__
 
 
-def _reworded(message: str) -> str:
-    for pattern, replacement in _REWORDINGS.items():
-        message = re.sub(pattern, replacement, message)
-    return message
+def _worded(text: str) -> str:
+    if isinstance(text, Message):
+        return "".join(map(_worded, text.parts))
+    return _WORDS[text.topic].format(**text.facts) if isinstance(text, Phrase) else text
 
 
 def _say(kind: str, message: str) -> None:
-    tqdm.write(f"{kind}: {' '.join(message.splitlines())}", sys.stderr)  # above any progress bar
+    write_line(f"{kind}: {' '.join(message.splitlines())}")
 
 
 class _WarningPrinter:
@@ -72,6 +77,6 @@ class _WarningPrinter:
         self._seen: set[str] = set()
 
     def __call__(self, message: Any, category: type[Warning], *_: Any, **__: Any) -> None:
-        if (text := _reworded(str(message))) not in self._seen:
+        if (text := _worded(message_of(message))) not in self._seen:
             self._seen.add(text)
             _say("Note" if category is Note else "Warning", text)

@@ -7,24 +7,25 @@ import numpy as np
 import pandas as pd
 
 from medlvq.cli._evaluation import Evaluation
-from medlvq.cli._predictions import kept_rows, positive_label, training_ids
+from medlvq.cli._predictions import positive_label, training_ids
 
 
 def describe(model: Any) -> str:
     """What a model is, and the ids of its prototypes: the columns that ``predict`` needs."""
-    rows = kept_rows(model)
+    predictor = model._predictor
+    rows = predictor.prototypes.rows
     is_matrix = model.proximity_ is None
     facts = {
         "model": type(model).__name__,
         "input": _kind_of_values(model.is_similarity_) if is_matrix else model.metric,
         "classes": ", ".join(map(str, model.classes_)),
-        "positive": positive_label(model) if len(model.classes_) == 2 else None,
+        "positive": positive_label(predictor) if len(model.classes_) == 2 else None,
         "objective": getattr(model, "objective", None),
         "objects kept": f"{len(rows):,}" + (f" of {model.n_features_in_:,}" if is_matrix else ""),
     }
     text = _aligned([(f"{name}:", fact) for name, fact in facts.items() if fact is not None])
     if hasattr(model, "prototype_labels_"):
-        prototypes = zip(training_ids(model, rows), model.prototype_labels_, strict=True)
+        prototypes = zip(training_ids(predictor, rows), model.prototype_labels_, strict=True)
         text += "\n\n" + _aligned([("prototype", "label"), *prototypes])
     return text
 
@@ -37,12 +38,10 @@ def describe_evaluation(evaluation: Evaluation) -> str:
 
 def measures_table(evaluation: Evaluation) -> list[list[str]]:
     """The headings, and then a row for each model."""
-    names = list(evaluation.majority.summary.columns.drop("kept"))
-    rows = [["model", *names, "objects kept"]]
-    for trial in [*evaluation.models, evaluation.majority]:
-        summary = trial.summary
-        cells = [_with_spread(*summary[name]) for name in names]
-        rows.append([trial.name, *cells, f"{summary.at['mean', 'kept']:,.0f}"])
+    rows = [["model", *evaluation.measures, "objects kept"]]
+    for name, result in (evaluation.models | {"majority class": evaluation.majority}).items():
+        cells = [_with_spread(*result.mean_and_spread(measure)) for measure in evaluation.measures]
+        rows.append([name, *cells, f"{result.mean_and_spread('kept')[0]:,.0f}"])
     return rows
 
 
@@ -56,7 +55,7 @@ def data_line(evaluation: Evaluation) -> str:
 
 
 def method(evaluation: Evaluation) -> str:
-    line = f"Mean ± standard deviation over {evaluation.n_folds} stratified folds"
+    line = f"Mean ± standard deviation over {len(evaluation.majority.folds)} stratified folds"
     if (groups := evaluation.study.groups) is not None:
         line += f", with each of the {len(pd.unique(groups)):,} groups in one fold"
     return f"{line}."

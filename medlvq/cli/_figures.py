@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from medlvq import plot
-from medlvq.cli._evaluation import Evaluation, Trial
+from medlvq.cli._evaluation import Evaluation
 from medlvq.cli._predictions import training_ids
 from medlvq.cli._study import Study
 
@@ -68,19 +68,19 @@ def training_pictures(evaluation: Evaluation, lvq: Any) -> Iterator[Picture]:
         )
 
 
-def held_out_pictures(evaluation: Evaluation, lead: Trial) -> Iterator[Picture]:
-    study, positive = evaluation.study, evaluation.settings.positive
+def held_out_pictures(evaluation: Evaluation, lead: str) -> Iterator[Picture]:
+    study, positive, results = evaluation.study, evaluation.settings.positive, evaluation.models
     if positive is None:
-        subject = f"{lead.name}, each class against the rest"
+        subject = f"{lead}, each class against the rest"
         curves = {
-            label: (study.codes == code, lead.scores[:, code])
+            label: (study.codes == code, results[lead].scores[:, code])
             for code, label in enumerate(study.classes[: len(COLOURS)])
         }
         if len(curves) < len(study.classes):
             subject += f" (the first {len(curves)})"
     else:
         subject, code = f"each model, for {positive}", study.classes.tolist().index(positive)
-        curves = {t.name: (study.codes == code, t.scores[:, code]) for t in evaluation.models}
+        curves = {name: (study.codes == code, results[name].scores[:, code]) for name in results}
     yield _picture(f"ROC and its area: {subject}.", partial(plot.roc, curves), _THIRD)
     yield _picture(
         f"Precision, recall and average precision: {subject}.",
@@ -89,8 +89,8 @@ def held_out_pictures(evaluation: Evaluation, lead: Trial) -> Iterator[Picture]:
     )
     side = max(_THIRD[0], 0.3 * len(study.classes))
     yield _picture(
-        f"The labels that {lead.name} gave.",
-        partial(plot.confusion, study.labels, study.classes[lead.predicted]),
+        f"The labels that {lead} gave.",
+        partial(plot.confusion, study.labels, study.classes[results[lead].predicted]),
         (side, side),
     )
 
@@ -101,17 +101,17 @@ def fit_pictures(discriminant: Any, study: Study) -> Iterator[Picture]:
         return
     draw = partial(plot.maxent_fits, discriminant, study.matrix, study.labels)
     for label, row in zip(study.classes, discriminant.prototype_indices_, strict=True):
-        caption = f"The medoid of {label} is {training_ids(discriminant, row)}."
+        caption = f"The medoid of {label} is {training_ids(discriminant._predictor, row)}."
         yield _picture(caption, partial(draw, medoid=label), (5.0, 3.0))
 
 
 def _draw_quality(evaluation: Evaluation, *, ax: Axes) -> None:
     objective = evaluation.settings.objective
-    for model in evaluation.models:
-        trials = [model, *(t for t in evaluation.other_counts if t.name == model.name)]
-        points = [(t.summary.at["mean", "kept"], *t.summary[objective]) for t in trials]
+    for name, result in evaluation.models.items():
+        results = [result, *(other for model, other in evaluation.other_sizes if model == name)]
+        points = [(r.mean_and_spread("kept")[0], *r.mean_and_spread(objective)) for r in results]
         curve = pd.DataFrame(sorted(points), columns=["n_prototypes", "objective", "spread"])
-        plot.quality_curve(curve.to_dict("list"), label=model.name, ax=ax)
+        plot.quality_curve(curve.to_dict("list"), label=name, ax=ax)
     ax.set(xlabel="Objects kept", ylabel=f"Held-out {objective}")
 
 

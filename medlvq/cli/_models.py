@@ -38,7 +38,7 @@ class Settings:
 
     def with_positive(self, class_sizes: Mapping[Any, int]) -> Self:
         """These settings with a positive class if there are two classes, and without if more."""
-        from medlvq.io._messages import quoted, some_of
+        from medlvq._util.messages import quoted, some_of
 
         if self.positive is not None and self.positive not in class_sizes:
             raise ValueError(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from medlvq._files import check_replaceable
+from medlvq._util.files import check_replaceable
 
 
 def check_output(output: Path | None, *inputs: Path) -> None:

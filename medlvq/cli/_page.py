@@ -8,6 +8,7 @@ import pandas as pd
 from jinja2 import StrictUndefined, Template
 
 import medlvq
+from medlvq._predictor import Predictor
 from medlvq.cli import _figures as figures
 from medlvq.cli._describe import data_line, measures_table, method
 from medlvq.cli._evaluation import Evaluation
@@ -27,14 +28,14 @@ class Prototype:
 
 def render_page(evaluation: Evaluation, title: str) -> str:
     """The figures are of the first model that has prototypes, fitted again on all objects."""
-    study, names = evaluation.study, [trial.name for trial in evaluation.models]
-    lead = min(evaluation.models, key=lambda trial: trial.name == "knn")
+    study, names = evaluation.study, list(evaluation.models)
+    lead = min(names, key=lambda name: name == "knn")
     fitted = {
         name: evaluation.settings.build(name, len(study.classes)).fit(study.matrix, study.labels)
         for name in names
-        if name in (lead.name, "lvq", "discriminant") and name != "knn"
+        if name in (lead, "lvq", "discriminant") and name != "knn"
     }
-    model, discriminant = fitted.get(lead.name), fitted.get("discriminant")
+    model, discriminant = fitted.get(lead), fitted.get("discriminant")
     source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     template = Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return template.render(
@@ -48,25 +49,22 @@ def render_page(evaluation: Evaluation, title: str) -> str:
         method=method(evaluation),
         estimators=MODELS,
         left_out=evaluation.left_out,
-        lead=lead.name,
+        lead=lead,
         map=figures.map_picture(model, study) if model else None,
         training=list(figures.training_pictures(evaluation, fitted.get("lvq"))),
         held_out=list(figures.held_out_pictures(evaluation, lead)),
         fits=list(figures.fit_pictures(discriminant, study)) if discriminant else [],
-        prototypes=_prototypes(model, study) if model else [],
+        prototypes=_prototypes(model._predictor, study) if model else [],
         most_listed=_MOST_IDS_LISTED,
     )
 
 
-def _prototypes(model: Any, study: Study) -> list[Prototype]:
+def _prototypes(predictor: Predictor, study: Study) -> list[Prototype]:
     """By class and number of wins. Mistakes are listed first, as a long list is cut short."""
-    prototypes = {
-        name: Prototype(name, label, [])
-        for name, label in zip(
-            training_ids(model, model.prototype_indices_), model.prototype_labels_, strict=True
-        )
-    }
-    outcome = predictions(model, pd.DataFrame(study.matrix, copy=False))
+    ids = training_ids(predictor, predictor.prototypes.rows)
+    labelled = zip(ids, predictor.prototypes.labels, strict=True)
+    prototypes = {name: Prototype(name, label, []) for name, label in labelled}
+    outcome = predictions(predictor, pd.DataFrame(study.matrix, copy=False))
     outcome = outcome.assign(truth=study.labels, is_mistaken=outcome["label"] != study.labels)
     for row in outcome.sort_values("is_mistaken", ascending=False, kind="stable").itertuples():
         prototypes[row.prototype].wins.append((row.id, row.truth, row.is_mistaken))

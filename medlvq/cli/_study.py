@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from medlvq._typing import Array
+from medlvq._data.ids import has_ids, square_ids
+from medlvq._util.messages import quoted, some_of
+from medlvq._util.typing import Array
 from medlvq.io import align, read_labels, read_matrix
-from medlvq.io._align import _has_ids
-from medlvq.io._messages import quoted, some_of
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Study:
     @classmethod
     def join(cls, table: pd.DataFrame, labels: pd.Series, groups: pd.Series | None = None) -> Self:
         values, y = align(table, labels)
-        ids = table.index if _has_ids(table.index) else table.columns
+        ids = square_ids(table)[0]
         square = pd.DataFrame(values, index=ids, columns=ids, copy=False)
         n_classes = len(set(y))
         if n_classes == 1:
@@ -37,7 +37,7 @@ class Study:
             group_of = None if groups is None else align(square, groups)[1]
         except ValueError as error:
             raise ValueError(f"--groups: {error}") from None
-        return cls(square if _has_ids(ids) else values, y, group_of)
+        return cls(square if has_ids(ids) else values, y, group_of)
 
     @cached_property
     def classes(self) -> Array:

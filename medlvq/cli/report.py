@@ -5,15 +5,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from medlvq._extras import needs_extra
+from medlvq._util.extras import needs_extra
 
 with needs_extra("cli"):
     import pandas as pd
 
-    from medlvq._checks import check_choice
-    from medlvq._files import write_atomically
+    from medlvq._util.checks import check_choice
+    from medlvq._util.files import write_atomically
     from medlvq.cli._describe import describe_evaluation
-    from medlvq.cli._evaluation import cross_validate
+    from medlvq.cli._evaluation import evaluate_study
     from medlvq.cli._models import MODELS, Settings
     from medlvq.cli._output import check_output
     from medlvq.cli._page import render_page
@@ -48,6 +48,6 @@ def write_report(
     check_output(Path(path))
     names = [check_choice("Each of models", name, MODELS) for name in models]
     study = Study.join(matrix, labels, groups)
-    evaluation = cross_validate(study, Settings(**options), names, with_curves=True)
+    evaluation = evaluate_study(study, Settings(**options), names, with_curves=True)
     write_atomically(path, render_page(evaluation, title))
     return describe_evaluation(evaluation)

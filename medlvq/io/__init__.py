@@ -1,6 +1,6 @@
 """Read distance matrices and label tables from the files that other tools write."""
 
-from medlvq._extras import needs_extra
+from medlvq._util.extras import needs_extra
 
 with needs_extra("cli"):
     from medlvq.io._align import align

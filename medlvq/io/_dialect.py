@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medlvq._util.messages import quoted
 from medlvq.io._lines import Line
-from medlvq.io._messages import quoted
 
 SPACES = " "
 # What people and programs put in the unused half of a triangle, and on its diagonal.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from medlvq.io._messages import quoted
+from medlvq._util.messages import quoted
 
 _ID_HEADING = re.compile(r"#?\s*(sample[ _.-]?(id|name)|id)", re.IGNORECASE)
 _LIKELY_ID_HEADING = re.compile(r"#?\s*(sample|name|query|(.*[ _.-])id)", re.IGNORECASE)

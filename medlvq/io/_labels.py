@@ -9,9 +9,10 @@ from statistics import mode
 
 import pandas as pd
 
+from medlvq._util.messages import Message, quoted, some_of
 from medlvq.io._dialect import is_number
 from medlvq.io._ids import is_id_heading, is_likely_id_heading, tidy, unique_ids
-from medlvq.io._messages import naming_file, quoted, some_of
+from medlvq.io._messages import naming_file, option
 from medlvq.io._sheet import SheetRow, read_sheet
 
 _HEAD_ROWS = 100
@@ -133,10 +134,11 @@ def _label_column(header: list[str], id_at: int | None, column: str | None) -> i
         raise ValueError("there is no column beside the ids; add one, with a heading")
     if column is None:
         if len(choices) > 1:
-            raise ValueError(
-                f"several columns could hold the labels; pass column= (--label-column) "
-                f"with one of {listing}"
+            doubt, remedy = (
+                "several columns could hold the labels",
+                option("column=", "--label-column"),
             )
+            raise ValueError(Message(doubt, "; pass ", remedy, f" with one of {listing}"))
         return next(iter(choices))
     matches = [at for at, name in named.items() if name == tidy(column)] or [
         at for at, name in named.items() if _fold(name) == _fold(column)

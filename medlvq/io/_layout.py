@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from medlvq._util.messages import Message
 from medlvq.io._dialect import BLANKS, is_number, is_word
 from medlvq.io._ids import is_likely_id_heading
 from medlvq.io._messages import format_option
@@ -70,10 +71,8 @@ def refuse_ids_read_as_values(matrix: pd.DataFrame, format: str) -> None:
             continue
         rest_is_matrix = len(rest) == len(rest.T) > 1 and np.ptp(rest.diagonal()) == 0
         if len(set(edge)) == len(edge) and (rest_is_matrix or (rest[:100] % 1).any()):
-            raise ValueError(
-                f"the first {part} could hold ids or values; pass {format_option(other)} "
-                f"for ids, or {format_option(format)} for values"
-            )
+            choice = format_option(other), " for ids, or ", format_option(format), " for values"
+            raise ValueError(Message(f"the first {part} could hold ids or values; pass ", *choice))
 
 
 def _phylip_start(head: Head, format: str | None) -> int | None:
@@ -134,9 +133,9 @@ def _refuse_numbered_pairs(header: list[str], rows: Head) -> None:
         ids_recur = any(map(is_word, firsts)) and max(len(firsts), len(seconds)) < len(rows)
     if ids_recur:
         table = _TABLE_WITH[bool(header), _has_row_ids(header, rows)]
+        doubt = "this could be a list of pairs whose ids are numbers, or a table of three columns"
         raise ValueError(
-            "this could be a list of pairs whose ids are numbers, or a table of three columns; "
-            f"pass {format_option('pairs')} or {format_option(table)}"
+            Message(doubt, "; pass ", format_option("pairs"), " or ", format_option(table))
         )
 
 

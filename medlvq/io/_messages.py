@@ -1,23 +1,18 @@
-"""The pieces that keep an error to one short line."""
+"""What the readers' errors share: the file's name, and the option that would settle a doubt."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
-
-def quoted(text: object) -> str:
-    shown = str(text)
-    return repr(shown if len(shown) <= 80 else shown[:77] + "...")
+from medlvq._util.messages import Message, Phrase, message_of
 
 
-def some_of(names: Collection[object], at_most: int = 5) -> str:
-    listed = ", ".join(map(quoted, islice(names, at_most)))
-    return listed if len(names) <= at_most else f"{listed} and {len(names) - at_most:,} more"
+def option(argument: str, flag: str) -> Phrase:
+    return Phrase(f"{argument} ({flag})", "option", flag=flag)
 
 
-def format_option(name: str) -> str:
-    return f"format='{name}' (--format {name})"
+def format_option(name: str) -> Phrase:
+    return option(f"format='{name}'", f"--format {name}")
 
 
 @contextmanager
@@ -26,4 +21,4 @@ def naming_file(path: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{path}: {error}.") from None
+        raise ValueError(Message(f"{path}: ", message_of(error), ".")) from None

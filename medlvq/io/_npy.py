@@ -6,7 +6,7 @@ from tokenize import TokenError
 import numpy as np
 import pandas as pd
 
-from medlvq.io._messages import quoted
+from medlvq._util.messages import quoted
 
 
 def read_npy(path: Path) -> pd.DataFrame:

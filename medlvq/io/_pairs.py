@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medlvq._util.messages import quoted
 from medlvq.io._dialect import Dialect
 from medlvq.io._ids import tidy
 from medlvq.io._layout import is_mash_pair, value_column
 from medlvq.io._limits import check_matrix_size
 from medlvq.io._lines import Line
-from medlvq.io._messages import quoted
 
 _BATCH_LINES = 50_000
 

@@ -15,10 +15,10 @@ from medlvq.io._lines import Line
 from medlvq.io._shape import (
     Row,
     RowStore,
-    check_finite,
     check_lengths,
     closest_shape,
     complete_square,
+    refuse_missing_values,
     stack,
 )
 
@@ -78,7 +78,7 @@ def read_phylip(lines: Iterator[Line], dialect: Dialect) -> pd.DataFrame:
     places = [row.place() for row in rows]
     matrix = stack(rows, shape)
     complete_square(matrix)
-    check_finite(matrix, places, list(ids))
+    refuse_missing_values(matrix, places, list(ids))
     return pd.DataFrame(matrix, index=ids, columns=ids, copy=False)
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medlvq._util.messages import quoted
 from medlvq.io._limits import check_matrix_size
-from medlvq.io._messages import quoted
 
 
 class Row(NamedTuple):
@@ -107,7 +107,7 @@ def has_constant_diagonal(matrix: np.ndarray) -> bool:
     return bool((matrix.diagonal() == matrix[0, 0]).all())
 
 
-def check_finite(matrix: np.ndarray, places: list[str], columns: list[str] | None) -> None:
+def refuse_missing_values(matrix: np.ndarray, places: list[str], columns: list[str] | None) -> None:
     for place, values in zip(places, matrix, strict=True):
         if not np.isfinite(values).all():
             at = int(np.isfinite(values).argmin())

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import openpyxl
 
+from medlvq._util.messages import quoted
 from medlvq.io._limits import check_label_size
 from medlvq.io._lines import read_lines
-from medlvq.io._messages import quoted
 
 
 class SheetRow(NamedTuple):

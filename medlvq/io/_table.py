@@ -6,20 +6,20 @@ from statistics import mode
 import numpy as np
 import pandas as pd
 
+from medlvq._util.messages import quoted
 from medlvq.io._dialect import Dialect
 from medlvq.io._ids import tidy, unique_ids
 from medlvq.io._limits import check_matrix_size
 from medlvq.io._lines import Line
-from medlvq.io._messages import quoted
 from medlvq.io._shape import (
     Row,
     RowStore,
     Shape,
-    check_finite,
     check_lengths,
     closest_shape,
     complete_square,
     has_constant_diagonal,
+    refuse_missing_values,
     stack,
 )
 
@@ -54,7 +54,7 @@ def read_table(
         # As many queries as references make a square too, but not one with a constant diagonal.
         if (index is None or columns is None) and has_constant_diagonal(matrix):
             index = columns = columns if index is None else index
-    check_finite(matrix, places, None if columns is None else list(columns))
+    refuse_missing_values(matrix, places, None if columns is None else list(columns))
     return pd.DataFrame(matrix, index=index, columns=columns, copy=False)
 
 

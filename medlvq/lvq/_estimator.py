@@ -1,29 +1,40 @@
-"""The `MedianLVQ` estimator: its arguments, its restarts and its predictions."""
+"""The `MedianLVQ` estimator: from its arguments to a search, and from that to a predictor."""
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_expit
 from sklearn.exceptions import ConvergenceWarning
 
-from medlvq._base.candidates import check_rows, choose_candidates, n_redraws, redraw
-from medlvq._base.classifier import Training, atomic
-from medlvq._base.linear import from_log_odds
-from medlvq._base.tuned import Goal, TunedClassifier
-from medlvq._checks import check_choice, check_count, check_number, is_word
-from medlvq._native import Slots
-from medlvq._progress import Progress
-from medlvq._typing import Floats, Indices
-from medlvq.lvq._bounds import check_bound_exists
-from medlvq.lvq._count import COUNTS, best_count, validation_curve
-from medlvq.lvq._plan import Plan
-from medlvq.lvq._rules import RULES, check_widths, log_odds
-from medlvq.lvq._search import Problem, Solution
-from medlvq.lvq._start import check_counts
+from medlvq._base.classifier import PrototypeClassifier
+from medlvq._base.scoring import Scoring, read_scoring
+from medlvq._base.training import Training, read_training
+from medlvq._base.validation import smoothed_peak, validate
+from medlvq._columns.candidates import Candidates
+from medlvq._columns.sampling import CandidateSampler
+from medlvq._data.folds import validation_folds
+from medlvq._predictor import Features, View
+from medlvq._predictor.heads import NearestPrototype
+from medlvq._util.checks import (
+    check_choice,
+    check_count,
+    check_number,
+    check_rows,
+    is_option,
+    random_generator,
+)
+from medlvq._util.messages import Message, Phrase
+from medlvq._util.typing import Array, Floats, Indices
+from medlvq.lvq._codebook import Problem
+from medlvq.lvq._search import Search, Solution
+from medlvq.lvq._start import check_per_class
+from medlvq.lvq._widths import check_widths
+
+_AUTO_SIZES = (1, 2, 3, 5, 8, 12, 18, 27)  # prototypes for each class
 
 
-class MedianLVQ(TunedClassifier):
+class MedianLVQ(PrototypeClassifier):
     """Keeps the few training objects under which the nearest-prototype rule scores best.
 
     Under GLVQ an object's score is ``z = (d- - d+) / (d- + d+)``, from its nearest negative and
@@ -87,10 +98,40 @@ class MedianLVQ(TunedClassifier):
     history_ : dict of arrays
         "sigma" and "objective", at the start of each width and after each swap.
     threshold_ : float
+        Above this score of the positive class, the model predicts it. 0 with more classes.
+    pos_label_ : label
+        The positive one of two classes. Absent with more.
     n_iter_ : int
     validation_curve_ : dict of arrays
         With "auto": "prototypes_per_class", "n_prototypes" and the held-out "objective".
+
+    References
+    ----------
+    D. Nebel and T. Villmann, "Median variants of LVQ for optimization of statistical quality
+    measures for classification of dissimilarity data", Machine Learning Reports 03/2014.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.metrics import pairwise_distances
+    >>> from medlvq import MedianLVQ
+    >>> X, y = load_iris(return_X_y=True)
+    >>> D = pairwise_distances(X)
+    >>> model = MedianLVQ(2, random_state=0).fit(D, y)
+    >>> model.prototype_labels_
+    array([0, 0, 1, 1, 2, 2])
+    >>> model.predict(pairwise_distances([[5.0, 3.4, 1.5, 0.2], [6.7, 3.0, 5.8, 2.2]], X))
+    array([0, 2])
     """
+
+    rule_ = View("head.rule")
+    sigma_ = View("head.sigma")
+    threshold_ = View("cut.threshold")
+    pos_label_ = View("cut.pos_label", optional=True)
+    objective_value_ = View()
+    history_ = View()
+    n_iter_ = View()
+    validation_curve_ = View(optional=True)
 
     def __init__(
         self,
@@ -131,104 +172,131 @@ class MedianLVQ(TunedClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Choose the prototypes. A weight w counts an object w times."""
-        rule = check_choice("rule", self.rule, RULES)
-        solver = check_choice("solver", self.solver, ("swap", "gem"))
+        """Choose the prototypes.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, N), or N objects
+            The values among the training objects if they are precomputed, or else the objects.
+        y : array-like of shape (N,)
+        sample_weight : array-like of shape (N,), default=None
+            A weight w counts an object w times.
+
+        Returns
+        -------
+        self
+        """
+        rule = check_choice("rule", self.rule, ("glvq", "rslvq"))
+        use_bound = check_choice("solver", self.solver, ("swap", "gem")) == "gem"
         widths = check_widths(self.sigma, rule)
         tol, max_iter = check_number("tol", self.tol), check_count("max_iter", self.max_iter)
-        n_init, rng = check_count("n_init", self.n_init), self._random_generator()
+        n_init, rng = check_count("n_init", self.n_init), random_generator(self.random_state)
+        training = read_training(self, X, y, sample_weight)
+        scoring = read_scoring(self, training, trains_at_zero=True)
+        if use_bound:
+            _check_bound_exists(scoring, widths)
+        per_class, start = self._read_start(scoring)
 
-        training = self._read_training(X, y, sample_weight)
-        goal = self._read_goal(training, tunes_by_default=is_word(self.objective, "auroc"))
-        if solver == "gem":
-            check_bound_exists(goal.objective, len(self.classes_), widths)
-        counts, given = self._read_start(training, goal)
-        candidates = choose_candidates(
-            self.candidates, training, goal.codes, counts.sum(), rng, given
+        sampler = CandidateSampler(training.sources, scoring.codes, training.weights, rng)
+        candidates = sampler.draw(self.candidates, per_class.sum(), start)
+        if start is None or n_init > 1:
+            _check_covers_classes("candidates", scoring, candidates.rows[candidates.allowed])
+        problem = Problem(scoring.codes, training.weights, scoring.objective, rule, tol)
+        init, seed = self.init if start is None else start, int(rng.integers(2**63))
+        search = Search(
+            problem, init, widths, use_bound, max_iter, seed, training.n_threads, self.verbose
         )
-        if given is None or n_init > 1:
-            self._check_covers_classes("candidates", training, candidates.rows[candidates.allowed])
-        problem = Problem(
-            candidates, goal.codes, training.weights, goal.objective, rule, solver, tol, max_iter
+
+        curve = None
+        if is_option(self.prototypes_per_class, "auto") and start is None:
+            curve = self._validation_curve(search, candidates, training, scoring)
+            peak = smoothed_peak(scoring.objective.sign * curve["objective"], reach=1)
+            per_class = np.minimum(per_class, _AUTO_SIZES[peak])
+        solution = search.solve(candidates, per_class, n_init, self.n_jobs)
+        for _ in range(sampler.n_redraws):
+            del candidates
+            candidates = sampler.redraw(solution.rows)
+            solution = search.resume(candidates, solution)
+        if not solution.converged:
+            stop = f"MedianLVQ stopped at max_iter={max_iter} with swaps perhaps left to make."
+            advice = Phrase("; raise max_iter to finish", "advice on an argument")
+            message = Message(stop, " The model is usable", advice, ".")
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+
+        rows = solution.rows[np.lexsort((solution.rows, training.codes[solution.rows]))]
+        sigma = float(solution.history[-1][0])
+        head = NearestPrototype(rule, sigma, np.bincount(training.codes[rows]))
+        record = _record(solution, scoring) | {"validation_curve_": curve}
+        predictor = training.predictor(
+            rows, Features("dissimilarities"), head, candidates.metrics, **record
         )
-        # RSLVQ's widths are dissimilarities, which the search sees scaled.
-        unit = candidates.scale if rule == "rslvq" else 1.0
-        plan = Plan(
-            problem,
-            init=self.init if given is None else candidates.columns_of(given),
-            widths=None if widths is None else widths * unit,
-            seed=int(rng.integers(2**63)),
-            n_threads=training.n_threads,
-        )
-        if is_word(self.prototypes_per_class, "auto") and given is None:
-            progress = Progress("Validating", self.verbose)
-            self.validation_curve_ = validation_curve(plan, goal, self.n_jobs, progress)
-            counts = np.minimum(counts, best_count(self.validation_curve_, goal.objective))
-        best = plan.solve(counts, n_init, self.n_jobs, self.verbose)
-        for _ in range(n_redraws(self.candidates, candidates, training)):
-            candidates = redraw(candidates, best.rows, training, goal.codes, rng)
-            best = plan.resume(best, candidates, self.verbose)
-        self._adopt(best, training, goal, unit)
-        self._set_threshold(goal, candidates, training.weights)
+        self._predictor = scoring.with_cut(predictor, candidates, rows, training.weights)
         return self
 
-    def _read_start(self, training: Training, goal: Goal) -> tuple[Indices, Indices | None]:
-        """The most prototypes for each class of `goal`, and any rows of ``init``, by class."""
-        spec = self.prototypes_per_class
-        counts = check_counts(COUNTS[-1] if is_word(spec, "auto") else spec, self.classes_)
-        if is_word(self.init, "medoids") or is_word(self.init, "random"):
-            return np.minimum(counts, np.bincount(training.codes))[:: self._positive_sign], None
-        rows = check_rows("init", self.init, len(goal.codes), "'medoids', 'random'")
-        self._check_covers_classes("init", training, rows)
-        return np.bincount(goal.codes[rows]), rows[np.argsort(goal.codes[rows], kind="stable")]
-
-    def _check_covers_classes(self, name: str, training: Training, rows: Indices) -> None:
-        counts = np.bincount(training.codes[rows], minlength=len(self.classes_))
-        if not counts.all():
-            label = self.classes_.tolist()[counts.argmin()]
-            raise ValueError(f"{name} has no object of class {label!r}, and every class needs one.")
-
-    def _adopt(self, best: Solution, training: Training, goal: Goal, unit: float) -> None:
-        self._keep_prototypes(
-            training, best.rows[np.lexsort((best.rows, training.codes[best.rows]))]
+    def _read_start(self, scoring: Scoring) -> tuple[Indices, Indices | None]:
+        """The most prototypes for each class, and any rows of ``init``, ordered by class."""
+        spec, codes = self.prototypes_per_class, scoring.codes
+        per_class = check_per_class(
+            _AUTO_SIZES[-1] if is_option(spec, "auto") else spec, scoring.classes
         )
-        self.rule_ = self.rule
-        self._index_prototypes()
-        sigmas, merits = np.array(best.history).T
-        self.history_ = {"sigma": sigmas / unit, "objective": goal.objective.sign * merits}
-        self.sigma_ = float(self.history_["sigma"][-1])
-        self.objective_value_ = float(self.history_["objective"][-1])
-        self.n_iter_ = best.n_iter
-        if not best.converged:
-            warnings.warn(
-                f"MedianLVQ stopped at max_iter={self.max_iter} with swaps perhaps left to make. "
-                "The model is usable; raise max_iter to finish.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
+        if is_option(self.init, "medoids") or is_option(self.init, "random"):
+            return np.minimum(per_class, np.bincount(codes)), None
+        rows = check_rows("init", self.init, len(codes), "'medoids', 'random'")
+        _check_covers_classes("init", scoring, rows)
+        return np.bincount(codes[rows]), rows[np.argsort(codes[rows], kind="stable")]
 
-    def _index_prototypes(self) -> None:
-        """Work out once what the kernel needs, since a prediction may take only microseconds."""
-        code_of = {label: code for code, label in enumerate(self.classes_.tolist())}
-        codes = [code_of[label] for label in self.prototype_labels_.tolist()]
-        if codes != sorted(codes):
-            raise ValueError("The prototypes must be in the order of their classes.")
-        self._slots = Slots(self.rule_, np.bincount(codes, minlength=len(code_of)).tolist())
+    def _validation_curve(
+        self, search: Search, candidates: Candidates, training: Training, scoring: Scoring
+    ) -> dict[str, Array]:
+        members = [candidates.rows[columns] for columns in candidates.members]
+        # With few candidates a fold may hold all of one class's, and then it cannot be used.
+        folds = [
+            fold
+            for fold in validation_folds(scoring.codes, training.weights, search.seed)
+            if not any(np.isin(rows, fold).all() for rows in members)
+        ]
+        available = np.array(list(map(len, members)))
+        sizes = [size for size in _AUTO_SIZES if size <= available.max() and folds]
+        fit_fold = partial(search.fit_fold, candidates)
+        results = validate(fit_fold, sizes, folds, training, scoring, self.n_jobs, self.verbose)
+        return {
+            "prototypes_per_class": np.array(sizes, dtype=np.intp),
+            "n_prototypes": np.array(
+                [np.minimum(available, size).sum() for size in sizes], np.intp
+            ),
+            "objective": np.array([held_out.value(scoring.objective) for held_out in results]),
+        }
 
-    def _scores(self, values: Floats) -> Floats:
-        scores = self._slots.scores(self._dissimilarities(values), self.sigma_)
-        return scores[0] if len(scores) == 1 else scores.T
 
-    def _probabilities(self, values: Floats) -> Floats:
-        odds = log_odds(self.rule_, self._scores(values), self.sigma_)
-        return from_log_odds(odds if odds.ndim == 1 else log_expit(odds))
+def _record(solution: Solution, scoring: Scoring) -> dict[str, Any]:
+    sigmas, merits = np.array(solution.history).T
+    values = scoring.objective.sign * merits
+    return {
+        "history_": {"sigma": sigmas, "objective": values},
+        "objective_value_": float(values[-1]),
+        "n_iter_": solution.n_iter,
+    }
 
-    def _reasons(self, values: Floats, predicted: Indices) -> tuple[Indices, None]:
-        """The nearest prototype of the predicted class, and the nearest of any other."""
-        distances = self._dissimilarities(values)
-        codes = np.repeat(np.arange(len(self.classes_)), self._slots.counts)
-        is_own = codes == predicted[:, None]
-        sides = [np.where(side, distances, np.inf).argmin(axis=1) for side in (is_own, ~is_own)]
-        return np.column_stack(sides), None
+
+def _check_covers_classes(name: str, scoring: Scoring, rows: Indices) -> None:
+    per_class = np.bincount(scoring.codes[rows], minlength=len(scoring.classes))
+    if not per_class.all():
+        label = scoring.classes.tolist()[per_class.argmin()]
+        raise ValueError(f"{name} has no object of class {label!r}, and every class needs one.")
+
+
+def _check_bound_exists(scoring: Scoring, widths: Floats | None) -> None:
+    objective = scoring.objective
+    if len(scoring.classes) > 2:
+        fault = f"is for two classes, and y has {len(scoring.classes)}"
+    elif not (objective.gem_term or objective.pair_bound):
+        fault = f"has no bound for {objective.name} as the objective"
+    elif objective.bound_needs_width and widths is not None and widths[-1] == 0:
+        fault = (
+            f"cannot move with objective={objective.name!r} and sigma=0: the bound gives no weight "
+            "to a misclassified object, so no swap raises it"
+        )
+    else:
+        return
+    raise ValueError(f"solver='gem' {fault}. Use solver='swap'.")

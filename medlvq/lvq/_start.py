@@ -5,56 +5,60 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._base.candidates import Candidates
-from medlvq._base.labels import class_index
-from medlvq._base.medoids import first_lowest
-from medlvq._checks import check_count
-from medlvq._typing import Array, Codes, Floats, Indices
+from medlvq._columns.candidates import Candidates
+from medlvq._data.labels import class_index
+from medlvq._util.arrays import first_lowest
+from medlvq._util.checks import check_count
+from medlvq._util.typing import Array, Codes, Floats, Indices
 
 _SAMPLE = 200  # objects of a class; the search moves on from the medoids anyway
 
 
-def check_counts(spec: Any, classes: Array) -> Indices:
-    """``prototypes_per_class`` as a count for each of `classes`."""
+def check_per_class(spec: Any, classes: Array) -> Indices:
+    """``prototypes_per_class`` as a number for each of `classes`."""
     name = "prototypes_per_class"
     if not isinstance(spec, Mapping):
         count = check_count(name, spec, ", a dict of them by label, or 'auto'")
         return np.full(len(classes), min(count, 2**31), dtype=np.intp)
-    counts = np.zeros(len(classes), dtype=np.intp)
+    per_class = np.zeros(len(classes), dtype=np.intp)
     for label, count in spec.items():
-        counts[class_index(classes, label, f"A key of {name}")] = min(
+        per_class[class_index(classes, label, f"A key of {name}")] = min(
             check_count(f"{name}[{label!r}]", count), 2**31
         )
-    if not counts.all():
-        raise ValueError(f"{name} has no count for class {classes.tolist()[counts.argmin()]!r}.")
-    return counts
+    if not per_class.all():
+        raise ValueError(f"{name} has no count for class {classes.tolist()[per_class.argmin()]!r}.")
+    return per_class
 
 
-def random_start(candidates: Candidates, counts: Indices, rng: np.random.Generator) -> Indices:
-    """Columns of `candidates`, ordered by class."""
-    return np.concatenate(
-        [
-            rng.choice(members, min(count, len(members)), replace=False)
-            for members, count in zip(candidates.members, counts, strict=True)
-        ]
-    )
+def random_start(candidates: Candidates, per_class: Indices, rng: np.random.Generator) -> Indices:
+    """Training rows, ordered by class."""
+    columns = [
+        rng.choice(members, min(count, len(members)), replace=False)
+        for members, count in zip(candidates.members, per_class, strict=True)
+    ]
+    return candidates.rows[np.concatenate(columns)]
 
 
 def medoid_start(
-    candidates: Candidates, counts: Indices, codes: Codes, weights: Floats, rng: np.random.Generator
+    candidates: Candidates,
+    per_class: Indices,
+    codes: Codes,
+    weights: Floats,
+    rng: np.random.Generator,
 ) -> Indices:
-    """The k-medoids of a sample of each class, as columns of `candidates` ordered by class."""
+    """The k-medoids of a sample of each class, as training rows ordered by class."""
     start = []
-    for code, (members, count) in enumerate(zip(candidates.members, counts, strict=True)):
+    for code, (members, count) in enumerate(zip(candidates.members, per_class, strict=True)):
         if count >= len(members):
             start.append(members)
             continue
         size = max(_SAMPLE, 2 * count)
         columns = _at_most(members, size, rng)
         rows = _at_most(np.flatnonzero((codes == code) & (weights > 0)), size, rng)
-        distances = candidates.matrix.part(np.ix_(rows, columns)).read(np.arange(len(columns)), 1)
+        sample = candidates.matrices[0].part(np.ix_(rows, columns))
+        distances = sample.read(np.arange(len(columns)), 1)
         start.append(columns[_k_medoids(distances * (weights[rows] / weights.max()), count)])
-    return np.concatenate(start)
+    return candidates.rows[np.concatenate(start)]
 
 
 def _at_most(items: Indices, size: int, rng: np.random.Generator) -> Indices:

@@ -6,18 +6,19 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from medlvq._base.classifier import Training, atomic
-from medlvq._base.labels import class_index
-from medlvq._base.linear import from_log_odds, linear_decision, linear_reasons
+from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.medoids import class_means, class_medoids
-from medlvq._base.prototypes import ProbabilisticClassifier
-from medlvq._checks import check_choice
-from medlvq._typing import Floats, Indices
+from medlvq._base.training import read_training
+from medlvq._data.labels import class_index
+from medlvq._predictor import Features, View
+from medlvq._predictor.heads import NaiveBayes
+from medlvq._util.checks import check_choice
+from medlvq._util.typing import Array, Codes, Floats
 from medlvq.maxent._exponential import SOLVERS, fit_exponential
 from medlvq.maxent._support import SupportFinder
 
 
-class SimilarityDiscriminant(ProbabilisticClassifier):
+class SimilarityDiscriminant(PrototypeClassifier):
     """Bayes' rule on the similarities to one medoid of each class, taken to be independent.
 
     The similarity of class g to medoid h is given the distribution of greatest entropy that has
@@ -40,7 +41,30 @@ class SimilarityDiscriminant(ProbabilisticClassifier):
         The similarities, or the two ends of the interval if `continuous_`.
     continuous_ : bool
     priors_ : ndarray of shape (n_classes,)
+
+    References
+    ----------
+    A. Koppal, "Parametric models for similarity-based classification", DMP report, 2006.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.metrics import pairwise_distances
+    >>> from medlvq import SimilarityDiscriminant
+    >>> X, y = load_iris(return_X_y=True)
+    >>> D = pairwise_distances(X)
+    >>> model = SimilarityDiscriminant().fit(D, y)
+    >>> model.prototype_indices_  # the medoids
+    array([  7,  96, 112])
+    >>> model.predict(pairwise_distances([[5.0, 3.4, 1.5, 0.2], [6.7, 3.0, 5.8, 2.2]], X))
+    array([0, 2])
     """
+
+    lambdas_ = View("head.lambdas")
+    log_gammas_ = View("head.log_gammas")
+    priors_ = View("head.priors")
+    support_ = View()
+    continuous_ = View()
 
     def __init__(
         self,
@@ -60,53 +84,48 @@ class SimilarityDiscriminant(ProbabilisticClassifier):
         tags.classifier_tags.poor_score = True  # an exponential cannot peak inside its support
         return tags
 
-    @atomic
     def fit(self, X: Any, y: Any) -> Self:
-        """Find the medoids, and fit a distribution for each class and medoid."""
+        """Find the medoids, and fit a distribution for each class and medoid.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, N), or N objects
+            The values among the training objects if they are precomputed, or else the objects.
+        y : array-like of shape (N,)
+
+        Returns
+        -------
+        self
+        """
         solver = check_choice("solver", self.solver, SOLVERS)
-        training = self._read_training(X, y)
-        self.priors_ = self._read_priors(training)
+        training = read_training(self, X, y)
+        priors = self._read_priors(training.classes, training.codes)
         finder = SupportFinder(self.support, training)
         medoids = class_medoids(training, finder.visit)
-        means = self._similarities(class_means(training, medoids))
-        self.support_, self.continuous_ = finder.result(means)
+        means = training.sources[0].metric.similarities(class_means(training, medoids))
+        support, continuous = finder.result(means)
         fits = [
-            fit_exponential(self.support_, mean, continuous=self.continuous_, solver=solver)
+            fit_exponential(support, mean, continuous=continuous, solver=solver)
             for mean in means.flat
         ]
-        self.lambdas_, self.log_gammas_ = np.array(fits).T.copy().reshape(2, *means.shape)
-        self._keep_prototypes(training, medoids)
+        head = NaiveBayes(priors, *np.array(fits).T.copy().reshape(2, *means.shape))
+        self._predictor = training.predictor(
+            medoids, Features("similarities"), head, support_=support, continuous_=continuous
+        )
         return self
 
-    def _read_priors(self, training: Training) -> Floats:
+    def _read_priors(self, classes: Array, codes: Codes) -> Floats:
         if self.priors is None:
-            return np.bincount(training.codes) / len(training.codes)
+            return np.bincount(codes) / len(codes)
         if isinstance(self.priors, Mapping):
-            priors = np.full(len(self.classes_), np.nan)
+            priors = np.full(len(classes), np.nan)
             for label, prior in self.priors.items():
-                priors[class_index(self.classes_, label, "A key of priors")] = prior
+                priors[class_index(classes, label, "A key of priors")] = prior
         else:
             priors = np.asarray(self.priors, dtype=np.float64)
-        if priors.shape != self.classes_.shape or not (np.isfinite(priors) & (priors > 0)).all():
+        if priors.shape != classes.shape or not (np.isfinite(priors) & (priors > 0)).all():
             raise ValueError(
-                f"priors must give a number above 0 for each of the {len(self.classes_)} classes; "
+                f"priors must give a number above 0 for each of the {len(classes)} classes; "
                 f"got {self.priors!r}."
             )
         return priors / priors.sum()
-
-    def _similarities(self, values: Floats) -> Floats:
-        return values if self.is_similarity_ else -values
-
-    def _linear_form(self) -> tuple[Floats, Floats]:
-        """The log-posterior is linear in the similarities, up to a term that all classes share."""
-        coef, intercept = self.lambdas_, np.log(self.priors_) + self.log_gammas_.sum(axis=1)
-        return (np.diff(coef, axis=0), np.diff(intercept)) if len(coef) == 2 else (coef, intercept)
-
-    def _decision(self, values: Floats) -> Floats:
-        return linear_decision(self._similarities(values), *self._linear_form())
-
-    def _probabilities(self, values: Floats) -> Floats:
-        return from_log_odds(self._decision(values))
-
-    def _reasons(self, values: Floats, predicted: Indices) -> tuple[Indices, Floats]:
-        return linear_reasons(self._similarities(values), self._linear_form()[0], predicted)

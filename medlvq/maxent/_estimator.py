@@ -1,22 +1,34 @@
 """The `MedianMaxEnt` estimator."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from medlvq._base.candidates import Candidates, choose_candidates, n_redraws, redraw
-from medlvq._base.classifier import Training, atomic
-from medlvq._base.linear import from_log_odds, linear_decision, linear_reasons
-from medlvq._base.tuned import TunedClassifier
-from medlvq._checks import check_count, check_number, is_word
-from medlvq._parallel import serial_blas
-from medlvq._progress import Progress
-from medlvq._typing import Floats, Indices
-from medlvq.maxent._count import MOST_PROTOTYPES, Problem, best_count, validation_curve
+from medlvq._base.classifier import PrototypeClassifier
+from medlvq._base.scoring import Scoring, read_scoring
+from medlvq._base.training import Training, read_training
+from medlvq._base.validation import smoothed_peak, validate
+from medlvq._columns.candidates import Candidates
+from medlvq._columns.sampling import CandidateSampler
+from medlvq._data.folds import validation_folds
+from medlvq._native import thread_count
+from medlvq._predictor import Features, View
+from medlvq._predictor.heads import Linear
+from medlvq._util.checks import check_count, check_number, is_option, random_generator
+from medlvq._util.parallel import serial_blas
+from medlvq._util.progress import Progress
+from medlvq._util.typing import Array, Codes, Floats
+from medlvq.maxent._logistic import Logistic
+from medlvq.maxent._screening import Screener
 from medlvq.maxent._selection import Selection
+from medlvq.objectives._measures import AUROC
+
+_MOST_AUTO_PROTOTYPES = 100
 
 
-class MedianMaxEnt(TunedClassifier):
+class MedianMaxEnt(PrototypeClassifier):
     """Logistic regression on the dissimilarities to a few training objects, chosen by search.
 
     It adds the object whose standardised column would lower the loss most in one Newton step,
@@ -63,9 +75,37 @@ class MedianMaxEnt(TunedClassifier):
     centres_, scales_ : ndarray of shape (M,)
         The mean and standard deviation of each prototype's training dissimilarities.
     threshold_ : float
+        Above these log-odds of the positive class, the model predicts it. 0 with more classes.
+    pos_label_ : label
+        The positive one of two classes. Absent with more.
     validation_curve_ : dict of arrays
         With "auto": "n_prototypes" and the held-out "objective", "auroc" and "log_loss".
+
+    References
+    ----------
+    The model is this library's own. The manual's page "Method" describes it.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.metrics import pairwise_distances
+    >>> from medlvq import MedianMaxEnt
+    >>> X, y = load_iris(return_X_y=True)
+    >>> D = pairwise_distances(X)
+    >>> model = MedianMaxEnt(4, random_state=0).fit(D, y)
+    >>> model.coef_.shape
+    (3, 4)
+    >>> model.predict(pairwise_distances([[5.0, 3.4, 1.5, 0.2], [6.7, 3.0, 5.8, 2.2]], X))
+    array([0, 2])
     """
+
+    coef_ = View("head.coef")
+    intercept_ = View("head.intercept")
+    centres_ = View("features.centres")
+    scales_ = View("features.scales")
+    threshold_ = View("cut.threshold")
+    pos_label_ = View("cut.pos_label", optional=True)
+    validation_curve_ = View(optional=True)
 
     def __init__(
         self,
@@ -94,70 +134,119 @@ class MedianMaxEnt(TunedClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Choose the prototypes, coefficients and cut. A weight w counts an object w times."""
-        is_auto = is_word(self.n_prototypes, "auto")
-        count = (
-            MOST_PROTOTYPES
-            if is_auto
-            else check_count("n_prototypes", self.n_prototypes, " or 'auto'")
-        )
-        penalty, rng = 1 / check_number("C", self.C, zero_allowed=False), self._random_generator()
-        training = self._read_training(X, y, sample_weight)
-        goal = self._read_goal(training, tunes_by_default=True)
-        count = min(count, len(goal.codes))
+        """Choose the prototypes, the coefficients and the cut.
 
-        candidates = choose_candidates(self.candidates, training, goal.codes, count, rng)
-        seed = int(rng.integers(2**63))
-        problem = Problem(candidates, goal, training.weights, penalty, seed, training.n_threads)
+        Parameters
+        ----------
+        X : array-like of shape (N, N), or N objects
+            The values among the training objects if they are precomputed, or else the objects.
+        y : array-like of shape (N,)
+        sample_weight : array-like of shape (N,), default=None
+            A weight w counts an object w times.
+
+        Returns
+        -------
+        self
+        """
+        is_auto, size = is_option(self.n_prototypes, "auto"), _MOST_AUTO_PROTOTYPES
+        if not is_auto:
+            size = check_count("n_prototypes", self.n_prototypes, " or 'auto'")
+        penalty = 1 / check_number("C", self.C, zero_allowed=False)
+        rng = random_generator(self.random_state)
+        training = read_training(self, X, y, sample_weight)
+        scoring = read_scoring(self, training, trains_at_zero=False)
+
+        sampler = CandidateSampler(training.sources, scoring.codes, training.weights, rng)
+        candidates = sampler.draw(self.candidates, min(size, len(scoring.codes)))
+        seed, curve = int(rng.integers(2**63)), None
         if is_auto:
-            progress = Progress("Validating", self.verbose)
-            self.validation_curve_ = validation_curve(problem, self.n_jobs, progress)
-            count = best_count(self.validation_curve_)
+            curve = self._validation_curve(candidates, training, scoring, penalty, seed)
+            # A measure at one cut is too noisy to choose by. Log-loss stops too soon: it punishes
+            # the growing confidence of a model whose ranking, which is all that a tuned cut needs,
+            # still improves.
+            size = 1 + smoothed_peak(curve["auroc"], reach=10)
+        size = min(size, int(candidates.allowed.sum()))
+
+        logistic, rng = (
+            Logistic(scoring.codes, training.weights, penalty),
+            np.random.default_rng(seed),
+        )
+        progress = Progress("MedianMaxEnt", self.verbose)
         with serial_blas():
-            selection = problem.selection(training.weights)
-            count = min(count, selection.n_candidates)
-            progress = Progress("MedianMaxEnt", self.verbose)
-            for step, _ in enumerate(selection.grow(count), start=1):
-                progress.show(step / (2 * count), "adding prototypes")
+            selection = Selection(logistic)
+            screener = Screener(candidates, logistic, rng, training.n_threads)
+            for step, _ in enumerate(selection.grow(screener, size), start=1):
+                progress.show(step / (2 * size), "adding prototypes")
             # One fresh sample only: a further pass would cost as much as the whole search so far.
-            if n_redraws(self.candidates, candidates, training):
-                candidates = redraw(candidates, np.array(selection.rows), training, goal.codes, rng)
-                selection.choose_among(candidates)
-            for step, _ in enumerate(selection.revise(), start=count + 1):
-                progress.show(step / (2 * count), "picking each again")
+            if sampler.n_redraws:
+                del candidates, screener
+                candidates = sampler.redraw(np.array(selection.keys))
+                screener = Screener(candidates, logistic, rng, training.n_threads)
+            for step, _ in enumerate(selection.revise(screener), start=size + 1):
+                progress.show(step / (2 * size), "picking each again")
             selection.polish()
-        self._adopt(selection, candidates, training)
-        self._set_threshold(goal, candidates, training.weights)
+
+        keys, order = np.sort(selection.keys), np.argsort(selection.keys)
+        features = Features("dissimilarities", *screener.moments(keys))
+        coef = scoring.sign * selection.fit.coef
+        # With many classes a shift of all intercepts changes nothing, so they are made to sum to 0.
+        intercept = coef[:, 0] - (coef[:, 0].mean() if len(coef) > 1 else 0)
+        head = Linear(coef[:, 1:][:, order], intercept)
+        predictor = training.predictor(
+            keys, features, head, candidates.metrics, validation_curve_=curve
+        )
+        self._predictor = scoring.with_cut(predictor, candidates, keys, training.weights)
         return self
 
-    def _adopt(self, selection: Selection, candidates: Candidates, training: Training) -> None:
-        rows = np.array(selection.rows, dtype=np.intp)
-        order = np.argsort(rows)
-        self._keep_prototypes(training, rows[order])
-        _, centres, scales = selection.standardised(candidates, candidates.columns_of(rows[order]))
-        self.centres_, self.scales_ = centres / candidates.scale, scales / candidates.scale
-        coef = selection.fit.coef * self._positive_sign
-        self.coef_, self.intercept_ = coef[:, 1:][:, order], coef[:, 0]
-        if len(coef) > 1:
-            self.intercept_ = self.intercept_ - self.intercept_.mean()
-
     def features(self, P: Any) -> Floats:
-        """The standardised dissimilarities, from the (n, M) values that `transform` would give.
+        """Standardise the dissimilarities to the prototypes.
 
-        The log-odds of ``classes_[1]`` are ``features(P) @ coef_.T + intercept_``.
+        Parameters
+        ----------
+        P : array-like of shape (n, M)
+            What `transform` would give.
+
+        Returns
+        -------
+        ndarray of shape (n, M)
+            The log-odds of ``classes_[1]`` are ``features(P) @ coef_.T + intercept_``.
         """
-        return self._features(self._read_prototype_values(P))
+        predictor = self._predictor
+        return predictor.features.of(predictor.read_values(P, self.n_threads), predictor.prototypes)
 
-    def _features(self, values: Floats) -> Floats:
-        return (self._dissimilarities(values) - self.centres_) / self.scales_
+    def _validation_curve(
+        self,
+        candidates: Candidates,
+        training: Training,
+        scoring: Scoring,
+        penalty: float,
+        seed: int,
+    ) -> dict[str, Array]:
+        folds = validation_folds(scoring.codes, training.weights, seed)
+        fit_fold = partial(_fit_fold, candidates, scoring.codes, penalty, seed)
+        sizes = [_MOST_AUTO_PROTOTYPES]
+        results = validate(fit_fold, sizes, folds, training, scoring, self.n_jobs, self.verbose)
+        return {
+            "n_prototypes": np.arange(1, len(results) + 1),
+            "objective": np.array([held_out.value(scoring.objective) for held_out in results]),
+            "auroc": np.array([held_out.value(AUROC) for held_out in results]),
+            "log_loss": np.array([held_out.log_loss() for held_out in results]),
+        }
 
-    def _scores(self, values: Floats) -> Floats:
-        return linear_decision(self._features(values), self.coef_, self.intercept_)
 
-    def _probabilities(self, values: Floats) -> Floats:
-        return from_log_odds(self._scores(values))
-
-    def _reasons(self, values: Floats, predicted: Indices) -> tuple[Indices, Floats]:
-        return linear_reasons(self._features(values), self.coef_, predicted)
+def _fit_fold(
+    candidates: Candidates,
+    codes: Codes,
+    penalty: float,
+    seed: int,
+    size: int,
+    weights: Floats,
+    n_threads: int,
+) -> Iterator[Floats]:
+    """For validation: all objects' scores after each pick, in a model fitted with `weights`."""
+    logistic, rng = Logistic(codes, weights, penalty), np.random.default_rng(seed)
+    with serial_blas():
+        screener = Screener(candidates.weighted(weights), logistic, rng, thread_count(n_threads))
+        for fit in Selection(logistic).grow(screener, size):
+            yield fit.coef @ fit.design

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import brentq, minimize
 
-from medlvq._typing import Floats
+from medlvq._util.typing import Floats
 
 SOLVERS = ("nelder-mead", "brent")
 _EDGE = 1e-9  # a mean at the very end of the support would need an infinite lambda

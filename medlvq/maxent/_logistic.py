@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medlvq._typing import Codes, Floats
-from medlvq.proximity._values import row_blocks
+from medlvq._util.arrays import row_blocks
+from medlvq._util.typing import Codes, Floats
 
 _MOST_STEPS = 100
 
@@ -26,7 +26,6 @@ class Fit:
     design: Floats  # (1 + M, N)
     coef: Floats  # (1 or n_classes, 1 + M)
     probabilities: Floats  # (1 or n_classes, N)
-    object_losses: Floats  # (N,), unweighted
     loss: float  # weighted, with the penalty
 
 
@@ -43,7 +42,10 @@ class Logistic:
         return self._evaluate(np.ones((1, len(self.weights))), intercept[:, None])
 
     def fit(self, design: Floats, start: Floats, tolerance: float) -> Fit:
-        """Iterate until a step is expected to gain less than `tolerance` of the loss."""
+        """Iterate until a step is expected to gain less than `tolerance` of the loss.
+
+        A step is halved until it gains at least 1e-4 of what its slope promises (Armijo's rule).
+        """
         fit = self._evaluate(design, start)
         for _ in range(_MOST_STEPS):
             slope = self.residuals(fit) @ design.T - self._ridge(design) * fit.coef
@@ -86,34 +88,44 @@ class Logistic:
         total = masses[0] + np.exp(-shift) if len(coef) == 1 else masses.sum(axis=0)
         losses = np.log(total) + (shift - (self.targets * scores).sum(axis=0))
         loss = losses @ self.weights + self.penalty / 2 * np.square(coef[:, 1:]).sum()
-        return Fit(design, coef, masses / total, losses, float(loss))
+        return Fit(design, coef, masses / total, float(loss))
 
     def _newton_step(self, fit: Fit, slope: Floats) -> Floats:
+        """Solve H step = slope, where H is the Hessian of the loss and `slope` minus its gradient.
+
+        With the design X, the weights w and the probabilities p, the block of H for the
+        coefficients of classes c and k is
+
+            H[c, k] = X diag(w p_c ([c = k] - p_k)) X' + [c = k] ridge.
+
+        Two classes have a single block, which is solved directly. With more, H has (classes x
+        features)^2 cells, but its product with a direction V is cheap. V moves the scores by
+        S = V X, and so the probabilities by p_c (S_c - sum over k of p_k S_k), and H V is that
+        change times w, summed against X, plus the ridge. Conjugate gradients need nothing else.
+        """
         design, p = fit.design, fit.probabilities
         blocks = np.array([self.hessian(design, curvature) for curvature in self.curvatures(fit)])
         if len(blocks) == 1:
             return np.linalg.solve(blocks[0], slope[0])[None]
 
-        # The whole Hessian has (classes x features)^2 cells. Conjugate gradients never form it,
-        # and each class's own block preconditions them. A shift common to all classes changes no
-        # probability, so it is kept out.
+        # The blocks H[c, c] are the preconditioner. A shift common to all classes changes no
+        # probability, so H is singular along it, and it is taken out of every direction.
         inverses, ridge = np.linalg.inv(blocks), self._ridge(design)
-        step, rest = np.zeros_like(slope), slope - slope.mean(axis=0)
-        direction, size, first_size = np.zeros_like(slope), np.inf, None
+        step, residual = np.zeros_like(slope), slope - slope.mean(axis=0)
+        direction, norm, first_norm = np.zeros_like(slope), np.inf, None
         for _ in range(50):
-            guess = (inverses @ rest[:, :, None])[:, :, 0]
-            guess -= guess.mean(axis=0)
-            size, previous = (rest * guess).sum(), size
-            first_size = first_size or size
-            if size <= 1e-3 * first_size or size <= 0:
+            preconditioned = (inverses @ residual[:, :, None])[:, :, 0]
+            preconditioned -= preconditioned.mean(axis=0)
+            norm, previous_norm = (residual * preconditioned).sum(), norm
+            first_norm = first_norm or norm
+            if norm <= 1e-3 * first_norm or norm <= 0:  # a rough step is enough, as more follow
                 break
-            direction = guess + size / previous * direction
+            direction = preconditioned + norm / previous_norm * direction
             moves = p * (direction @ design)
-            product = (
-                (moves - p * moves.sum(axis=0)) * self.weights
-            ) @ design.T + ridge * direction
+            changes = (moves - p * moves.sum(axis=0)) * self.weights
+            product = changes @ design.T + ridge * direction
             if (curvature := (direction * product).sum()) <= 0:
                 break
-            step += size / curvature * direction
-            rest -= size / curvature * product
+            step += norm / curvature * direction
+            residual -= norm / curvature * product
         return step

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._base.classifier import Training
-from medlvq._checks import check_choice
+from medlvq._base.training import Training
 from medlvq._native import Matrix
-from medlvq._typing import Array, Floats
-from medlvq.proximity._values import in_memory_order, row_blocks
+from medlvq._util.arrays import in_memory_order, row_blocks
+from medlvq._util.checks import check_choice
+from medlvq._util.typing import Array, Floats
 
 MOST_DISCRETE_VALUES = 4096
 
@@ -17,7 +17,7 @@ class SupportFinder:
     """Reads ``support=``, and is shown the blocks of values that it may need."""
 
     def __init__(self, spec: Any, training: Training) -> None:
-        self._source, self._n_threads = training.source, training.n_threads
+        self._source, self._n_threads = training.sources[0], training.n_threads
         self._values = np.empty(0)
         if isinstance(spec, str):
             self._mode = check_choice("support", spec, ("auto", "discrete", "continuous"))
@@ -73,6 +73,6 @@ class SupportFinder:
         values = (
             np.array([self._source.smallest, self._source.largest]) if continuous else self._values
         )
-        if not self._source.is_similarity:
-            values = 0.0 - np.maximum(values, 0)
+        metric = self._source.metric
+        values = metric.similarities(metric.clean(values)) + 0.0  # which turns -0 into 0
         return np.sort(values) if continuous else np.unique(values), continuous

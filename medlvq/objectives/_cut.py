@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from medlvq._typing import Codes, Floats
-from medlvq.objectives._measures import USER_FUNCTION, Counts, Objective
+from medlvq._util.typing import Codes, Floats
+from medlvq.objectives._confusion import Confusion
+from medlvq.objectives._objective import Objective
 
 
 def best_cut(objective: Objective, labels: Codes, scores: Floats, weights: Floats) -> float:
@@ -17,15 +18,15 @@ def best_cut(objective: Objective, labels: Codes, scores: Floats, weights: Float
     # Cut k has the lowest k levels at or below it.
     between = np.minimum(levels[:-1] / 2 + levels[1:] / 2, np.nextafter(levels[1:], -np.inf))
     cuts = np.r_[levels[0] - max(1, abs(levels[0])), between, levels[-1]]
-    counts = Counts(
+    counts = Confusion(
         tp=np.r_[positives[::-1].cumsum()[::-1], 0],
         fp=np.r_[negatives[::-1].cumsum()[::-1], 0],
         fn=np.r_[0, positives.cumsum()],
         tn=np.r_[0, negatives.cumsum()],
     )
-    if objective.name == USER_FUNCTION and len(levels) > 1:
-        # The outer cuts predict one class only, where most formulas divide by zero.
-        cuts, counts = cuts[1:-1], Counts(*(count[1:-1] for count in counts))
+    if objective.needs_two_predicted_classes and len(levels) > 1:
+        # The outer cuts predict one class only.
+        cuts, counts = cuts[1:-1], Confusion(*(count[1:-1] for count in counts))
     merits = objective.merit(counts)
     best = cuts[merits >= merits.max() - 1e-12 * abs(merits.max())]
     return float(best[np.abs(best).argmin()])

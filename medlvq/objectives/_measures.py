@@ -1,103 +1,36 @@
-"""Every objective, defined once: its value, its form for many classes and its gEM term."""
+"""Every objective, defined once. `Objective` says what each of its traits means."""
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from medlvq._checks import check_number
-from medlvq._typing import Array, Floats
+from medlvq._util.checks import check_number
+from medlvq._util.typing import Floats
+from medlvq.objectives._confusion import (
+    Confusion,
+    jaccard,
+    matthews,
+    npv,
+    precision,
+    ratio,
+    sensitivity,
+    specificity,
+)
+from medlvq.objectives._objective import Objective
+from medlvq.objectives._pair_bounds import GMeanBound, GNpvBound, MccBound, RankBound
 
 
-class Counts(NamedTuple):
-    """Soft confusion counts: numbers, or arrays of one shape."""
-
-    tp: Any
-    fp: Any
-    fn: Any
-    tn: Any
-
-
-def class_counts(truth: Array, predicted: Array, n_classes: int, weights: Floats) -> Floats:
-    """Rows of TP, FP and FN for hard predictions, with a column for each class against the rest."""
-    right = predicted == truth
-    cells = ((truth, right), (predicted, ~right), (truth, ~right))
-    return np.array([np.bincount(codes, weights * mask, n_classes) for codes, mask in cells])
+def _sum_of_shares(
+    name: str, share: Callable[[Confusion, Confusion], Floats], **traits: Any
+) -> Objective:
+    return Objective(
+        name, lambda c: share(c, c), gem_term=lambda own, c: 1 + share(own, c), **traits
+    )
 
 
-def ratio(numerator: Any, denominator: Any) -> Floats:
-    """The quotient, and 0 where the denominator is 0."""
-    return numerator / np.where(denominator > 0, denominator, np.inf)
-
-
-@dataclass(frozen=True)
-class Objective:
-    """A measure as the solvers see it."""
-
-    name: str
-    value: Callable[[Counts], Floats]
-    # Each object's gbar in the gEM bound, from its own share of the counts and from the totals.
-    # Measures that are sums over pairs have bounds of their own.
-    gem_term: Callable[[Counts, Counts], Floats] | None = None
-    # From the counts of each class against the rest, on the last axis. By default, their mean.
-    many_classes: Callable[[Counts], Floats] | None = None
-    symmetric: bool = False  # treats both classes alike
-    sign: int = 1  # -1 for a measure that is minimised
-
-    def merit(self, counts: Counts) -> Floats:
-        """The value for two classes, signed so that higher is better."""
-        return self.sign * self.value(counts)
-
-    def class_merit(self, tp: Floats, fp: Floats, fn: Floats) -> Floats:
-        """The merit from each class's counts, on the last axis. Of two, class 1 is positive."""
-        if tp.shape[-1] == 2:
-            return self.merit(Counts(tp[..., 1], fp[..., 1], fn[..., 1], tp[..., 0]))
-        sizes = tp + fn
-        counts = Counts(tp, fp, fn, np.maximum(sizes.sum(-1, keepdims=True) - sizes - fp, 0))
-        if self.many_classes is None:
-            return self.merit(counts).mean(-1)
-        return self.many_classes(counts)
-
-
-# Each rate takes its numerator from `own` and its denominator from `total`. So with one object's
-# counts as `own` it is that object's share, and with the totals twice it is the rate itself.
-Share = Callable[[Counts, Counts], Floats]
-
-
-def _sensitivity(own: Counts, total: Counts) -> Floats:
-    return ratio(own.tp, total.tp + total.fn)
-
-
-def _specificity(own: Counts, total: Counts) -> Floats:
-    return ratio(own.tn, total.tn + total.fp)
-
-
-def _precision(own: Counts, total: Counts) -> Floats:
-    return ratio(own.tp, total.tp + total.fp)
-
-
-def _npv(own: Counts, total: Counts) -> Floats:
-    return ratio(own.tn, total.tn + total.fn)
-
-
-def _jaccard(own: Counts, total: Counts) -> Floats:
-    return ratio(own.tp, total.tp + total.fp + total.fn)
-
-
-def _sum_of_shares(name: str, share: Share, **traits: Any) -> Objective:
-    return Objective(name, lambda c: share(c, c), lambda own, c: 1 + share(own, c), **traits)
-
-
-def mcc_root(c: Counts) -> Floats:
-    return np.sqrt((c.tp + c.fp) * (c.tn + c.fn)) * np.sqrt((c.tp + c.fn) * (c.tn + c.fp))
-
-
-def _mcc(c: Counts) -> Floats:
-    return ratio(c.tp * c.tn - c.fp * c.fn, mcc_root(c))
-
-
-def _many_class_mcc(c: Counts) -> Floats:
+def _many_class_mcc(c: Confusion) -> Floats:
     # The usual form, rearranged so that each term is a product of counts and nothing cancels.
     predicted = ((c.tp + c.fp) * (c.tn + c.fn)).sum(-1)
     actual = ((c.tp + c.fn) * (c.tn + c.fp)).sum(-1)
@@ -108,10 +41,10 @@ class _WeightedMeasure:
     """A public measure with parameters, which is a sum of the objects' shares."""
 
     def __call__(self, tp: Any, fp: Any, fn: Any, tn: Any) -> Floats:
-        counts = Counts(*(np.asarray(count, dtype=np.float64) for count in (tp, fp, fn, tn)))
+        counts = Confusion(*(np.asarray(count, dtype=np.float64) for count in (tp, fp, fn, tn)))
         return self._share(counts, counts)
 
-    def _share(self, own: Counts, total: Counts) -> Floats:
+    def _share(self, own: Confusion, total: Confusion) -> Floats:
         raise NotImplementedError
 
 
@@ -120,6 +53,12 @@ class FBeta(_WeightedMeasure):
     """(1 + b^2) TP / ((1 + b^2) TP + b^2 FN + FP): recall counts `beta` times as much as precision.
 
     Call it as ``f(tp, fp, fn, tn)``, or pass it as ``objective`` or ``threshold``.
+
+    Examples
+    --------
+    >>> from medlvq.objectives import FBeta
+    >>> print(FBeta(2)(tp=6, fp=6, fn=1, tn=87))
+    0.75
     """
 
     beta: float = 1.0
@@ -127,7 +66,7 @@ class FBeta(_WeightedMeasure):
     def __post_init__(self) -> None:
         check_number("beta", self.beta)
 
-    def _share(self, own: Counts, total: Counts) -> Floats:
+    def _share(self, own: Confusion, total: Confusion) -> Floats:
         b2 = self.beta**2
         return ratio((1 + b2) * own.tp, (1 + b2) * total.tp + b2 * total.fn + total.fp)
 
@@ -137,6 +76,12 @@ class ACP(_WeightedMeasure):
     """Averaged conditional probability: the mean of four rates, with these weights.
 
     Call it as ``f(tp, fp, fn, tn)``, or pass it as ``objective`` or ``threshold``.
+
+    Examples
+    --------
+    >>> from medlvq.objectives import ACP
+    >>> print(ACP(sensitivity=3, precision=1, npv=0, specificity=0)(tp=3, fp=9, fn=1, tn=87))
+    0.625
     """
 
     sensitivity: float = 0.25
@@ -148,16 +93,16 @@ class ACP(_WeightedMeasure):
         if not sum(check_number(rate.name, getattr(self, rate.name)) for rate in fields(self)):
             raise ValueError("At least one weight of ACP must be above 0.")
 
-    def _share(self, own: Counts, total: Counts) -> Floats:
-        weights, rates = astuple(self), (_sensitivity, _precision, _npv, _specificity)
+    def _share(self, own: Confusion, total: Confusion) -> Floats:
+        weights, rates = astuple(self), (sensitivity, precision, npv, specificity)
         shares = [weight * rate(own, total) for weight, rate in zip(weights, rates, strict=True)]
         return np.sum(shares, axis=0) / sum(weights)
 
 
 _BALANCED_ACCURACY = _sum_of_shares(
     "balanced_accuracy",
-    lambda own, c: (_sensitivity(own, c) + _specificity(own, c)) / 2,
-    many_classes=lambda c: _sensitivity(c, c).mean(-1),
+    lambda own, c: (sensitivity(own, c) + specificity(own, c)) / 2,
+    many_classes=lambda c: sensitivity(c, c).mean(-1),
     symmetric=True,
 )
 
@@ -165,41 +110,59 @@ _OBJECTIVES = [
     Objective(
         "accuracy",
         lambda c: ratio(c.tp + c.tn, c.tp + c.fp + c.fn + c.tn),
-        lambda own, _: 1 + own.tp + own.tn,
+        gem_term=lambda own, _: 1 + own.tp + own.tn,
         many_classes=lambda c: ratio(c.tp.sum(-1), (c.tp + c.fn).sum(-1)),
         symmetric=True,
+        needs_two_true_classes=False,
     ),
-    Objective("sensitivity", lambda c: _sensitivity(c, c), lambda own, _: 1 + own.tp),
-    Objective("specificity", lambda c: _specificity(c, c), lambda own, _: 1 + own.tn),
-    _sum_of_shares("precision", _precision),
-    _sum_of_shares("npv", _npv),
-    Objective("fpr", lambda c: ratio(c.fp, c.fp + c.tn), lambda own, _: 2 - own.fp, sign=-1),
-    Objective("fnr", lambda c: ratio(c.fn, c.fn + c.tp), lambda own, _: 2 - own.fn, sign=-1),
+    Objective("sensitivity", lambda c: sensitivity(c, c), gem_term=lambda own, _: 1 + own.tp),
+    Objective("specificity", lambda c: specificity(c, c), gem_term=lambda own, _: 1 + own.tn),
+    _sum_of_shares("precision", precision),
+    _sum_of_shares("npv", npv),
+    Objective(
+        "fpr", lambda c: ratio(c.fp, c.fp + c.tn), gem_term=lambda own, _: 2 - own.fp, sign=-1
+    ),
+    Objective(
+        "fnr", lambda c: ratio(c.fn, c.fn + c.tp), gem_term=lambda own, _: 2 - own.fn, sign=-1
+    ),
     Objective(
         "fdr",
-        lambda c: 1 - _precision(c, c),
-        lambda own, c: 2 - ratio(own.fp, c.tp + c.fp),
+        lambda c: 1 - precision(c, c),
+        gem_term=lambda own, c: 2 - ratio(own.fp, c.tp + c.fp),
         sign=-1,
     ),
     _sum_of_shares("f1", FBeta(1)._share),
-    _sum_of_shares("jaccard", _jaccard),
+    _sum_of_shares("jaccard", jaccard),
     _sum_of_shares("acp", ACP()._share),
     _BALANCED_ACCURACY,
-    Objective("mcc", _mcc, many_classes=_many_class_mcc, symmetric=True),
+    Objective(
+        "mcc",
+        matthews,
+        _many_class_mcc,
+        symmetric=True,
+        pair_bound=MccBound,
+        counts_absent_classes=True,
+    ),
     # Training ranks the scores themselves. Of one cut alone, the area is the balanced accuracy.
-    Objective("auroc", _BALANCED_ACCURACY.value, None, _BALANCED_ACCURACY.many_classes, True),
+    Objective("auroc", _BALANCED_ACCURACY.value, symmetric=True, ranks=True, pair_bound=RankBound),
     Objective(
         "g_mean",
-        lambda c: np.sqrt(_sensitivity(c, c) * _specificity(c, c)),
-        many_classes=lambda c: (_sensitivity(c, c) ** (1 / c.tp.shape[-1])).prod(-1),
+        lambda c: np.sqrt(sensitivity(c, c) * specificity(c, c)),
+        many_classes=lambda c: (sensitivity(c, c) ** (1 / c.tp.shape[-1])).prod(-1),
         symmetric=True,
+        pair_bound=GMeanBound,
+        bound_needs_width=True,
     ),
-    Objective("g_npv", lambda c: np.sqrt(_specificity(c, c) * _npv(c, c))),
+    Objective(
+        "g_npv",
+        lambda c: np.sqrt(specificity(c, c) * npv(c, c)),
+        pair_bound=GNpvBound,
+        bound_needs_width=True,
+    ),
 ]
 NAMED = {objective.name: objective for objective in _OBJECTIVES}
 NAMED["recall"] = NAMED["sensitivity"]
-
-USER_FUNCTION = "a user's function"
+AUROC = NAMED["auroc"]
 
 
 def as_objective(spec: Any, argument: str = "objective") -> Objective:
@@ -210,14 +173,18 @@ def as_objective(spec: Any, argument: str = "objective") -> Objective:
         symmetric = isinstance(spec, ACP) and astuple(spec) == astuple(spec)[::-1]
         return _sum_of_shares(repr(spec), spec._share, symmetric=symmetric)
     if callable(spec):
-        return Objective(USER_FUNCTION, lambda counts: _call_user_function(spec, counts))
+        return Objective(
+            "a user's function",
+            lambda counts: _call_user_function(spec, counts),
+            needs_two_predicted_classes=True,
+        )
     raise ValueError(
         f"{argument} must be a function f(tp, fp, fn, tn), an FBeta, an ACP or one of "
         f"{', '.join(sorted(NAMED))}; got {spec!r}."
     )
 
 
-def _call_user_function(function: Callable[..., Any], counts: Counts) -> Floats:
+def _call_user_function(function: Callable[..., Any], counts: Confusion) -> Floats:
     arrays = np.array(np.broadcast_arrays(*counts))  # a copy, which the function may overwrite
     flat = arrays.reshape(4, -1)
     values = np.asarray(function(*flat), dtype=np.float64)
@@ -228,7 +195,7 @@ def _call_user_function(function: Callable[..., Any], counts: Counts) -> Floats:
         )
     if not np.isfinite(values).all():
         place = np.isfinite(values).argmin()
-        at = ", ".join(f"{n}={c:g}" for n, c in zip(Counts._fields, flat[:, place], strict=True))
+        at = ", ".join(f"{n}={c:g}" for n, c in zip(Confusion._fields, flat[:, place], strict=True))
         fault = "NaN" if np.isnan(values[place]) else values[place]
         raise ValueError(f"The objective returned {fault} for {at}: it must be finite.")
     return values.reshape(arrays.shape[1:])

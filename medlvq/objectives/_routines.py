@@ -4,14 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._checks import check_weights
 from medlvq._native import core
-from medlvq._typing import Codes, Floats
-from medlvq.objectives._measures import NAMED, Counts
+from medlvq._util.checks import check_weights
+from medlvq._util.typing import Codes, Floats
+from medlvq.objectives._confusion import Confusion, matthews
 
 
 def soft_confusion(y: Any, p: Any, sample_weight: Any = None) -> tuple[float, float, float, float]:
-    """``(tp, fp, fn, tn)`` for memberships `p` in class 1: sums of p and of 1 - p by class."""
+    """``(tp, fp, fn, tn)`` for memberships in class 1: the sums of p and of 1 - p by class.
+
+    Parameters
+    ----------
+    y : array-like of shape (n,)
+        Labels 0 and 1.
+    p : array-like of shape (n,)
+    sample_weight : array-like of shape (n,), default=None
+
+    Examples
+    --------
+    >>> from medlvq.objectives import soft_confusion
+    >>> soft_confusion([1, 1, 0], [1.0, 0.5, 0.25])
+    (1.5, 0.25, 0.5, 0.75)
+    """
     labels, memberships, weights = _checked(y, p, "p", sample_weight)
     if memberships.min() < 0 or memberships.max() > 1:
         row = ((memberships < 0) | (memberships > 1)).argmax()
@@ -20,12 +34,35 @@ def soft_confusion(y: Any, p: Any, sample_weight: Any = None) -> tuple[float, fl
 
 
 def mcc(y: Any, p: Any, sample_weight: Any = None) -> float:
-    """Matthews' correlation of the soft counts; the usual one if `p` is all 0 and 1."""
-    return float(NAMED["mcc"].value(Counts(*soft_confusion(y, p, sample_weight))))
+    """Matthews' correlation of the soft counts; the usual one if `p` is all 0 and 1.
+
+    The arguments are those of `soft_confusion`.
+
+    Examples
+    --------
+    >>> from medlvq.objectives import mcc
+    >>> mcc([1, 1, 0, 0], [0.75, 0.75, 0.25, 0.25])
+    0.5
+    """
+    return float(matthews(Confusion(*soft_confusion(y, p, sample_weight))))
 
 
 def auroc(y: Any, score: Any, sample_weight: Any = None) -> float:
-    """The area under the ROC curve, with half credit for ties."""
+    """The area under the ROC curve, with half credit for ties.
+
+    Parameters
+    ----------
+    y : array-like of shape (n,)
+        Labels 0 and 1.
+    score : array-like of shape (n,)
+    sample_weight : array-like of shape (n,), default=None
+
+    Examples
+    --------
+    >>> from medlvq.objectives import auroc
+    >>> auroc([0, 0, 1, 1], [1, 2, 2, 3])
+    0.875
+    """
     labels, scores, weights = _checked(y, score, "score", sample_weight)
     counted = labels if weights is None else labels[weights > 0]
     if counted.min() == counted.max():

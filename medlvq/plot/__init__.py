@@ -1,6 +1,6 @@
 """Figures of fitted models. Each draws on the matplotlib axes ``ax``, and returns them."""
 
-from medlvq._extras import needs_extra
+from medlvq._util.extras import needs_extra
 
 with needs_extra("plot"):
     from medlvq.plot._curves import quality_curve, training_history

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from medlvq._base.labels import class_index
-from medlvq._typing import Floats
+from medlvq._data.labels import class_index
+from medlvq._util.typing import Floats
 from medlvq.plot._axes import add_legend, given_or_new, shortened
 from medlvq.plot._training import class_codes, fitted_attribute
 
@@ -29,17 +29,18 @@ def maxent_fits(model: Any, X: Any, y: Any, *, medoid: Any = None, ax: Axes | No
     fitted_attribute(model, "lambdas_", "a SimilarityDiscriminant")
     column = 0 if medoid is None else class_index(model.classes_, medoid, "medoid")
     codes = class_codes(model, X, y)
-    sign = 1 if model.is_similarity_ else -1
-    similarities = sign * np.asarray(model.transform(X))[:, column]
+    # The distributions are of similarities. The same change of sign takes them back to values.
+    convert = model._predictor.prototypes.metrics[0].similarities
+    similarities = convert(np.asarray(model.transform(X))[:, column])
     edges = _bin_edges(model.support_, model.continuous_, len(codes))
 
     ax = given_or_new(ax)
     lines, centres = [], (edges[:-1] + edges[1:]) / 2
     for code in range(len(model.classes_)):
         counts, _ = np.histogram(similarities[codes == code].clip(edges[0], edges[-1]), edges)
-        ax.stairs(counts / counts.sum(), sign * edges, fill=True, alpha=0.3, color=f"C{code}")
+        ax.stairs(counts / counts.sum(), convert(edges), fill=True, alpha=0.3, color=f"C{code}")
         shares = _fitted_shares(model, code, column, edges)
-        lines += ax.plot(sign * centres, shares, marker=".", color=f"C{code}")
+        lines += ax.plot(convert(centres), shares, marker=".", color=f"C{code}")
     kind = "Similarity" if model.is_similarity_ else "Dissimilarity"
     ax.set_xlabel(f"{kind} to the medoid of {shortened(model.classes_[column])}", parse_math=False)
     ax.set_ylabel("Share of the class")

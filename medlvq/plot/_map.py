@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from scipy.linalg import eigh
 
-from medlvq._checks import check_count
-from medlvq._typing import Floats, Indices
+from medlvq._util.checks import check_count
+from medlvq._util.typing import Floats, Indices
 from medlvq.plot._axes import add_legend_beside, given_or_new, look, shortened
-from medlvq.plot._training import class_codes, fitted_attribute, values_among
+from medlvq.plot._training import class_codes, dissimilarities_among, fitted_attribute
 
 _MOST_CLASSES_NAMED = 30  # a longer legend leaves no room for the map
 
@@ -38,7 +38,7 @@ def prototype_map(
     prototypes = fitted_attribute(model, "prototype_indices_", "a model with prototypes")
     codes = class_codes(model, X, y)
     rows = _sample(len(codes), prototypes, check_count("max_objects", max_objects), random_state)
-    points = _principal_coordinates(model._dissimilarities(values_among(model, X, rows)))
+    points = _principal_coordinates(dissimilarities_among(model._predictor, X, rows))
     is_prototype = np.isin(rows, prototypes)
 
     ax = given_or_new(ax)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.metrics import ConfusionMatrixDisplay, PrecisionRecallDisplay, RocCurveDisplay
 
-from medlvq._base.labels import encode_labels
+from medlvq._data.labels import encode_labels
 from medlvq.plot._axes import add_legend, given_or_new, shortened
 
 Curves = Mapping[Any, tuple[Any, Any]]

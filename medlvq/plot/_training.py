@@ -3,14 +3,16 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from medlvq._base import ids
-from medlvq._base.labels import encode_labels
-from medlvq._typing import Codes, Floats, Indices
+from medlvq._data import ids
+from medlvq._data.labels import encode_labels
+from medlvq._predictor import Predictor
+from medlvq._util.typing import Codes, Floats, Indices
 
 
 def fitted_attribute(model: Any, name: str, needs: str) -> Any:
-    model._check_fitted()
+    check_is_fitted(model)
     if not hasattr(model, name):
         raise ValueError(f"This {type(model).__name__} has no {name}: the figure needs {needs}.")
     return getattr(model, name)
@@ -18,7 +20,10 @@ def fitted_attribute(model: Any, name: str, needs: str) -> Any:
 
 def class_codes(model: Any, X: Any, y: Any) -> Codes:
     """Each object's place in ``classes_``, provided that the model was fitted on these."""
-    classes, codes = encode_labels(ids.aligned_rows(y, X, "y"), len(X))
+    axis = ids.row_ids(X)
+    if axis is not None and model.proximity_ is None:
+        axis = ids.square_ids(X)[0]
+    classes, codes = encode_labels(ids.aligned_rows(y, axis, "y"), len(X))
     rows = model.prototype_indices_
     if not (
         np.array_equal(classes, model.classes_)
@@ -29,13 +34,16 @@ def class_codes(model: Any, X: Any, y: Any) -> Codes:
     return codes
 
 
-def values_among(model: Any, X: Any, rows: Indices) -> Floats:
-    """The metric's values among some training objects, without touching those of the others."""
-    if model.proximity_ is not None:
-        objects = model._read_objects(model.proximity_, X, reset=False)[rows]
-        return np.asarray(model.proximity_._block(objects, objects, 1), dtype=np.float64)
+def dissimilarities_among(predictor: Predictor, X: Any, rows: Indices) -> Floats:
+    """Those among some training objects, without touching the values of the others."""
+    inputs, metric = predictor.inputs, predictor.prototypes.metrics[0]
+    if metric.proximity is not None:
+        objects = inputs.read_objects(X, metric.proximity)[rows]
+        return metric.dissimilarities(metric.proximity.pairwise(objects, objects))
     matrix = np.asarray(X)
-    if matrix.shape != (model.n_features_in_,) * 2:
+    if matrix.shape != (inputs.n_features,) * 2:
         raise ValueError(f"X must be the square training matrix, but it has shape {matrix.shape}.")
-    order = ids.order_by_id(model.ids_, ids.column_ids(X), "the model", "the columns of X")
-    return matrix[np.ix_(rows, rows if order is None else order[rows])].astype(np.float64)
+    order = ids.order_by_id(inputs.ids, ids.column_ids(X), "the model", "the columns of X")
+    return metric.dissimilarities(
+        metric.clean(matrix[np.ix_(rows, rows if order is None else order[rows])])
+    )

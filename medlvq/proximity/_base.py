@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from medlvq._native import thread_count
-from medlvq._typing import Array, Floats
+from medlvq._util.typing import Array, Floats
 from medlvq.proximity._values import refuse_sparse
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._checks import require_memory
 from medlvq._native import core
-from medlvq._typing import Array, Floats
+from medlvq._util.checks import require_memory
+from medlvq._util.typing import Array, Floats
 from medlvq.proximity._tables import TableProximity, packed, value_codes
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._typing import Array
+from medlvq._util.typing import Array
 from medlvq.proximity._base import Proximity
 from medlvq.proximity._values import as_real_array
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from medlvq._extras import needs_extra
 from medlvq._native import core
-from medlvq._typing import Array, Floats
+from medlvq._util.extras import needs_extra
+from medlvq._util.typing import Array, Floats
 from medlvq.proximity._base import Proximity, check_table
 from medlvq.proximity._tables import packed
 from medlvq.proximity._values import as_real_array, check_finite

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from medlvq._checks import check_choice, check_number
-from medlvq._typing import Array, Floats
+from medlvq._util.checks import check_choice, check_number
+from medlvq._util.typing import Array, Floats
 from medlvq.proximity._tables import TableProximity, distinct_values, value_codes
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from medlvq._checks import check_choice
-from medlvq._typing import Array, Indices
+from medlvq._util.checks import check_choice
+from medlvq._util.typing import Array, Indices
 from medlvq.proximity._base import Proximity, check_table
 from medlvq.proximity._values import as_real_array, check_finite, refuse_sparse
 

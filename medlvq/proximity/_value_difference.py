@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._checks import check_number
-from medlvq._typing import Array, Floats
+from medlvq._util.checks import check_number
+from medlvq._util.typing import Array, Floats
 from medlvq.proximity._tables import TableProximity, distinct_values, value_codes
 
 

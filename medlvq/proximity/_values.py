@@ -1,25 +1,21 @@
 """Checks of a block of dissimilarities or similarities, in place and in one read."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
 from medlvq._native import Matrix
-from medlvq._typing import Array
+from medlvq._util.arrays import CELLS_PER_CALL, in_memory_order, row_blocks
+from medlvq._util.messages import Message, Phrase
+from medlvq._util.typing import Array
 
 # A negative dissimilarity this small, next to the largest value, is rounding (as from 1 - cosine).
 _ROUNDING = 1e-5
-# Compiled calls stay this small, so that Ctrl-C is heard between them.
-CELLS_PER_CALL = 2**26
-
-
-def row_blocks(shape: tuple[int, ...], cells: int = CELLS_PER_CALL) -> Iterator[slice]:
-    n_rows, n_columns = shape
-    height = max(1, cells // max(n_columns, 1))
-    return (slice(row, min(row + height, n_rows)) for row in range(0, n_rows, height))
+_AS_SIMILARITIES = Phrase("pass metric='precomputed_similarity'", "as similarities")
+_AS_DISSIMILARITIES = Phrase("pass metric='precomputed'", "as dissimilarities")
 
 
 def refuse_sparse(X: Any) -> None:
@@ -72,29 +68,33 @@ def check_values(
     if low != low:
         row, column = _first_cell(values, lambda block: ~np.isfinite(block.astype(np.float64)))
         fault = "NaN" if np.isnan(values[row, column]) else "infinite (inf)"
-        raise ValueError(f"{describe(row, column)} is {fault}: every value must be finite.")
+        raise ValueError(
+            Message(describe(row, column), f" is {fault}: every value must be finite.")
+        )
     if low < 0 and not signed:
         limit = -_ROUNDING * max(high, magnitude) if values.dtype.kind == "f" else 0
         if low < limit or low == -1:
             row, column = _first_cell(values, lambda block: (block < limit) | (block == -1))
             raise ValueError(
-                f"Negative values in data: {describe(row, column)} is {values[row, column]:g}, "
-                "and a dissimilarity cannot be negative. For similarities pass "
-                "metric='precomputed_similarity'. PHYLIP writes -1 where it could not compute a "
-                "distance: drop those objects."
+                Message(
+                    "Negative values in data: ",
+                    describe(row, column),
+                    f" is {values[row, column]:g}, and a dissimilarity cannot be negative. "
+                    "For similarities ",
+                    _AS_SIMILARITIES,
+                    ". PHYLIP writes -1 where it could not compute a distance: drop those objects.",
+                )
             )
     return low, high
 
 
 def check_finite(table: Array) -> None:
     if table.dtype.kind == "f":
-        check_values(table, lambda row, column: f"X[{row}, {column}]", signed=True)
+        check_values(table, cell_at, signed=True)
 
 
-def in_memory_order(values: Array) -> Array:
-    """The array or its transpose, whichever has the rows that are quicker to read."""
-    is_by_column = abs(values.strides[0]) < abs(values.strides[1]) or values.shape[1] == 1
-    return values.T if is_by_column and len(values) > 1 else values
+def cell_at(row: int, column: int) -> str:
+    return Phrase(f"X[{row}, {column}]", "cell by position", row=row, column=column)
 
 
 def _value_range(values: Array, n_threads: int) -> tuple[float, float]:
@@ -120,11 +120,8 @@ def warn_if_reversed(matrix: Array, is_similarity: bool) -> None:
     farther_than_itself = (sample > sample.diagonal()[:, None]).sum()
     nearer_than_itself = (sample < sample.diagonal()[:, None]).sum()
     if nearer_than_itself > 4 * farther_than_itself + len(sample):
-        seems, metric = ("dissimilarities", "precomputed")
+        seems, remedy = ("dissimilarities", _AS_DISSIMILARITIES)
         if not is_similarity:
-            seems, metric = ("similarities", "precomputed_similarity")
-        warnings.warn(
-            f"Judging by its diagonal, X holds {seems}. If so, pass metric='{metric}'.",
-            UserWarning,
-            stacklevel=2,
-        )
+            seems, remedy = ("similarities", _AS_SIMILARITIES)
+        finding = ("Judging by its diagonal, ", Phrase("X", "matrix"), f" holds {seems}.")
+        warnings.warn(Message(*finding, " If so, ", remedy, "."), stacklevel=2)

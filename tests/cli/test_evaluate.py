@@ -7,9 +7,9 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import medlvq
+from medlvq._data.folds import evaluation_folds
+from medlvq._evaluation.cross_validation import measure
 from medlvq.cli import _evaluation
-from medlvq.cli._folds import make_folds
-from medlvq.cli._measures import measure
 from medlvq.cli._models import MODELS
 from medlvq.cli._study import Study
 
@@ -57,7 +57,7 @@ def test_measures_of_a_fold_that_lacks_a_class():
 @pytest.mark.parametrize(("column", "n_folds"), [("patient", 4), ("site", 3)])
 def test_a_group_stays_in_one_fold(matrix, samples, column, n_folds):
     study = Study.join(matrix, samples["kind"], samples[column][::-1])
-    folds, groups = make_folds(study, seed=0), samples[column].to_numpy()
+    folds, groups = evaluation_folds(study.labels, study.groups, seed=0), samples[column].to_numpy()
     assert len(folds) == n_folds
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(30))
     assert all(set(groups[train]).isdisjoint(groups[test]) for train, test in folds)

@@ -319,8 +319,8 @@ def test_pandas_objects_are_aligned_by_id(make):
 @each()
 def test_the_columns_of_a_table_of_vectors_are_aligned_by_name(make):
     X, y = blobs()
-    frame = pd.DataFrame(X, columns=list("abc"))
-    model = make(metric="euclidean").fit(frame, pd.Series(y)[::-1])
+    frame = pd.DataFrame(X, index=range(100, 160), columns=list("abc"))
+    model = make(metric="euclidean").fit(frame, pd.Series(y, frame.index)[::-1])
     assert_same_model(model, make(metric="euclidean").fit(X, y), frame[list("cab")], X)
 
 

@@ -148,7 +148,8 @@ def test_a_failed_fit_spoils_nothing_and_a_new_fit_leaves_nothing_over(make):
         model.fit(X[:, :2], np.zeros(60))
     assert_same_model(model, make(metric="euclidean").fit(X, y), X, X)
     model.set_params(metric="precomputed").fit(*matrix())
-    assert not {"prototypes_", "objects_"} & vars(model).keys()
+    assert not hasattr(model, "prototypes_")
+    assert not hasattr(model, "objects_")
 
 
 @each_searcher

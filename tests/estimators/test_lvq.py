@@ -14,8 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score, fbeta_score
 
 from medlvq import MedianLVQ
-from medlvq._native import Model
-from medlvq.lvq import _criteria, _search
+from medlvq.lvq._codebook import Codebook
 from medlvq.objectives import ACP, FBeta
 
 each_objective = pytest.mark.parametrize("name", reference.OBJECTIVES)
@@ -59,20 +58,11 @@ def test_gem_makes_the_swaps_that_raise_the_bound_and_no_others(name, rule, sigm
     D, y = asymmetric(30, seed=len(name))
     path = [np.r_[np.flatnonzero(y == 0)[:3], np.flatnonzero(y == 1)[:2]]]
 
-    class Watched:
-        def __init__(self, *arguments):
-            self.model = Model(*arguments)
+    def watched(codebook, swap, make=Codebook.make):
+        make(codebook, swap)
+        path.append(codebook.rows.copy())
 
-        def __getattr__(self, attribute):
-            return getattr(self.model, attribute)
-
-        def swap(self, matrix, slot, column):
-            path.append(np.where(np.arange(5) == slot, column, path[-1]))
-            self.model.swap(matrix, slot, column)
-
-    scan = _criteria.Scan
-    monkeypatch.setattr(_search, "Model", Watched)
-    monkeypatch.setattr(_criteria, "Scan", lambda watched, *a, **k: scan(watched.model, *a, **k))
+    monkeypatch.setattr(Codebook, "make", watched)
     model = MedianLVQ(objective=name, rule=rule, sigma=sigma, solver="gem", init=path[0]).fit(D, y)
 
     def rise(before, after):
@@ -106,10 +96,10 @@ def test_a_screen_gets_most_of_what_pricing_every_swap_gets(options, n_classes, 
     make = partial(
         MedianLVQ, 2, sigma=1.0 if "rule" in options else 0.05, random_state=0, **options
     )
-    monkeypatch.setattr("medlvq.lvq._search._LONG_LIST_CELLS", 1)
+    monkeypatch.setattr("medlvq.lvq._proposals._LONG_LIST_CELLS", 1)
     screened = make().fit(D, y)
-    monkeypatch.setattr("medlvq.lvq._search._LONG_LIST_CELLS", 2**30)
-    monkeypatch.setattr("medlvq.lvq._search._POOL", 600)
+    monkeypatch.setattr("medlvq.lvq._proposals._LONG_LIST_CELLS", 2**30)
+    monkeypatch.setattr("medlvq.lvq._proposals._POOL", 600)
     finished = make().set_params(init=screened.prototype_indices_).fit(D, y)
     won = screened.objective_value_ - screened.history_["objective"][0]
     assert finished.objective_value_ - screened.objective_value_ < 0.2 * won
@@ -301,7 +291,7 @@ def test_fresh_samples_of_candidates_go_on_improving_one_model(rule, sigma, monk
     )
     with config_context(working_memory=0.2):
         model = make().fit(X, y)
-        monkeypatch.setattr("medlvq._base.candidates._MOST_REDRAWS", 0)
+        monkeypatch.setattr("medlvq._columns.sampling._MOST_REDRAWS", 0)
         assert model.objective_value_ > make().fit(X, y).objective_value_
     assert (np.diff(model.history_["objective"]) > 0).all()
     expected = reference.value("mcc", cdist(X, X), y, model.prototype_indices_, rule, sigma)

@@ -8,9 +8,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from medlvq import MedianMaxEnt
-from medlvq._base.candidates import Candidates
-from medlvq._native import Matrix
-from medlvq.maxent import _selection
+from medlvq._columns.sampling import CandidateSampler
+from medlvq._columns.sources import MatrixSource
+from medlvq.maxent import _screening
+from medlvq.maxent._logistic import Logistic
+from medlvq.maxent._selection import Selection
 
 
 def regression(C=1.0):
@@ -64,20 +66,19 @@ def literal_loss(F, y, chosen):
 def test_each_pick_is_the_literal_one(n_classes, seed):
     D, y = asymmetric(40, n_classes, seed)
     F, codes = (D - D.mean(axis=0)) / D.std(axis=0), y.astype(np.int32)
-    candidates = Candidates(Matrix(D), 1.0, np.arange(40), codes, np.ones(40, bool))
-    selection = _selection.Selection(
-        candidates, codes, np.ones(40), 1.0, np.random.default_rng(0), 1
-    )
+    logistic, rng = Logistic(codes, np.ones(40), 1.0), np.random.default_rng(0)
+    candidates = CandidateSampler([MatrixSource(D, False)], codes, np.ones(40), rng).draw("all", 5)
+    selection, screener = Selection(logistic), _screening.Screener(candidates, logistic, rng, 1)
     chosen = []
-    for _ in selection.grow(5):
+    for _ in selection.grow(screener, 5):
         chosen.append(literal_pick(F, y, chosen))
-        assert selection.rows == chosen
-    for leaving, _ in zip(list(chosen), selection.revise(), strict=True):
+        assert selection.keys == chosen
+    for leaving, _ in zip(list(chosen), selection.revise(screener), strict=True):
         others = [row for row in chosen if row != leaving]
         trial = [*others, literal_pick(F, y, others)]
         if literal_loss(F, y, trial) < literal_loss(F, y, chosen) - 1e-7:
             chosen = trial
-        assert selection.rows == chosen
+        assert selection.keys == chosen
     assert MedianMaxEnt(5).fit(D, y).prototype_indices_.tolist() == sorted(chosen)
 
 
@@ -85,8 +86,8 @@ def test_a_sweep_finds_the_one_telling_column_that_the_pool_lacks(monkeypatch):
     rng = np.random.default_rng(0)
     D, y = rng.random((600, 600)), rng.integers(0, 2, 600)
     D[:, 417] += y
-    monkeypatch.setattr(_selection, "_SMALL", 0)
-    monkeypatch.setattr(_selection, "_POOL", 20)
+    monkeypatch.setattr(_screening, "_SMALL", 0)
+    monkeypatch.setattr(_screening, "_POOL", 20)
     for seed in range(3):
         assert 417 in MedianMaxEnt(3, random_state=seed).fit(D, y).prototype_indices_
 

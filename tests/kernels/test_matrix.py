@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from medlvq._native import Matrix, Model, Scan, Slots, core
+from medlvq._native import Matrix, NeighbourCache, Scan, Slots, core
 from medlvq.proximity._tables import packed
 
 DTYPES = [*"?bhiqBHIQefdg", ">f4", ">i2", ">f8"]
@@ -28,7 +28,9 @@ def test_every_kernel_reads_the_values_that_are_there(dtype, variant, n_threads)
     columns = np.array([149, 0, 64, 7])
     rows, classes = (rng.integers(0, 2, n, dtype=np.int32) for n in raw.shape)
     vectors, weights = rng.standard_normal((1100, 8), np.float32), rng.random(1100, np.float32)
-    model = Model(Slots("glvq", [2, 2]), values.T[columns], 0.1, rows, np.ones(1100), n_threads)
+    model = NeighbourCache(
+        Slots("glvq", [2, 2]), values.T[columns], 0.1, rows, np.ones(1100), n_threads
+    )
     expected_changes = Scan(model, 0.1).changes(Matrix(values), classes)
 
     for array in layouts(cells):
@@ -92,7 +94,7 @@ def test_descent_is_the_literal_coordinate_descent(variant):
 
 def test_shapes_and_indices_are_checked_before_c_sees_them():
     matrix, labels, one = Matrix(np.ones((4, 4))), np.array([0, 0, 1, 1], np.int32), np.array([1])
-    model = Model(Slots("glvq", [1, 1]), np.ones((2, 4)), 0.1, labels, np.ones(4), 1)
+    model = NeighbourCache(Slots("glvq", [1, 1]), np.ones((2, 4)), 0.1, labels, np.ones(4), 1)
     for call in (
         lambda: matrix.read(4 * one, 1),
         lambda: matrix.take(-one, 1),

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from medlvq._native import core
-from medlvq.lvq._bounds import Bound
+from medlvq._predictor.heads import membership_log_odds
+from medlvq.lvq.gem import LowerBound
 from medlvq.objectives import auroc, mcc, soft_confusion
+from medlvq.objectives._confusion import Memberships
 from medlvq.objectives._measures import NAMED
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -94,6 +96,8 @@ def test_the_bound_rises_as_the_literal_sum_does(name, rule, sigma, n, shift):
     y, w = np.arange(n, dtype=np.int32) % 2, rng.integers(1, 4, n).astype(float)
     before, after = rng.normal(size=(2, n)).round(1) + shift * (sigma > 0)
     before[:2] = after[:2] = -0.1, 0.1  # so that no count is 0
-    rise = Bound(NAMED[name], rule, y, w).e_step(before, sigma)(after)
+    old, new = (Memberships(y, w, s, membership_log_odds(rule, s, sigma)) for s in (before, after))
+    pair_bound, term = NAMED[name].pair_bound, NAMED[name].gem_term
+    rise = (pair_bound(old) if pair_bound else LowerBound(term, old)).gain(new)
     expected = reference.gem_rise(name, y, before, after, rule, sigma, w)
     assert rise == pytest.approx(expected, abs=1e-13)

@@ -5,7 +5,7 @@ import pytest
 import reference
 from problems import asymmetric
 
-from medlvq._native import Matrix, Model, Scan, Slots, core, thread_count
+from medlvq._native import Matrix, NeighbourCache, Scan, Slots, core, thread_count
 
 RULES = [("glvq", 0.1), ("glvq", 0.0), ("rslvq", 1.5), ("rslvq", 0.02)]
 
@@ -20,7 +20,9 @@ class Case:
         self.prototypes = np.concatenate([np.flatnonzero(y == c)[:k] for c, k in enumerate(counts)])
         self.matrix = Matrix(self.D)
         distances = self.D.T[self.prototypes]
-        self.model = Model(Slots(rule, counts), distances, sigma, self.y, self.w, n_threads)
+        self.model = NeighbourCache(
+            Slots(rule, counts), distances, sigma, self.y, self.w, n_threads
+        )
 
     def swaps(self, limit=None):
         swaps = list(reference.all_swaps(self.y, self.prototypes))
@@ -152,7 +154,7 @@ def test_threads_change_no_bit(rule, sigma, variant):
 def test_the_scan_carries_its_sums_past_one_block_of_rows(variant):
     rng = np.random.default_rng(0)
     D, y = rng.random((9000, 6)), np.arange(9000, dtype=np.int32) % 2
-    model = Model(Slots("glvq", [1, 1]), D.T[:2].copy(), 0.2, y, np.ones(9000), 1)
+    model = NeighbourCache(Slots("glvq", [1, 1]), D.T[:2].copy(), 0.2, y, np.ones(9000), 1)
     before, after = (
         reference.confusion(D, y, p, "glvq", 0.2, np.ones(9000)) for p in ([0, 1], [4, 1])
     )

@@ -1,4 +1,4 @@
-"""The progress bar behind ``verbose``."""
+"""The progress bar behind ``verbose``, and of the command."""
 
 import sys
 import time
@@ -23,4 +23,9 @@ class Progress:
         bar = ("#" * round(done * self._WIDTH)).ljust(self._WIDTH, ".")
         line = f"{self._title} [{bar}] {done:4.0%} {now - self._started:.1f}s {note}"
         end = "\r" if on_terminal and done < 1 else "\n"
-        print(line.ljust(79) if on_terminal else line, end=end, file=sys.stderr, flush=True)
+        write_line(line, end)
+
+
+def write_line(line: str, end: str = "\n") -> None:
+    """Print on standard error, wide enough on a terminal to cover an unfinished bar."""
+    print(line.ljust(79) if sys.stderr.isatty() else line, end=end, file=sys.stderr, flush=True)

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._typing import Floats
+from medlvq._util.messages import Message
+from medlvq._util.typing import Floats, Indices
 
 
-def is_word(value: Any, word: str) -> bool:
+def is_option(value: Any, word: str) -> bool:
     """Equality that is safe for arguments which may also be arrays."""
     return isinstance(value, str) and value == word
 
@@ -22,7 +23,7 @@ def is_whole(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
-def is_number(value: Any) -> bool:
+def is_finite_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
@@ -41,7 +42,7 @@ def check_count(name: str, value: Any, alternatives: str = "") -> int:
 
 
 def check_number(name: str, value: Any, *, zero_allowed: bool = True) -> float:
-    if not is_number(value) or value < 0 or (value == 0 and not zero_allowed):
+    if not is_finite_number(value) or value < 0 or (value == 0 and not zero_allowed):
         bound = "of 0 or more" if zero_allowed else "above 0"
         raise ValueError(f"{name} must be a finite number {bound}; got {value!r}.")
     return float(value)
@@ -51,6 +52,36 @@ def check_workers(name: str, value: Any) -> int | None:
     if value is not None and (not is_whole(value) or value == 0):
         raise ValueError(f"{name} must be None or a whole number other than 0; got {value!r}.")
     return value
+
+
+def check_rows(name: str, rows: Any, n_objects: int, alternatives: str) -> Indices:
+    """Distinct training rows, as the user gave them."""
+    array = np.asarray(rows)
+    if array.ndim != 1 or not array.size or array.dtype.kind not in "iu":
+        raise ValueError(
+            f"{name} must be {alternatives} or a list of row numbers; got {rows!r:.80}."
+        )
+    if (outside := array[(array < 0) | (array >= n_objects)]).size:
+        raise ValueError(
+            f"{name} holds {outside[0]}, which is out of range for {n_objects} objects."
+        )
+    distinct, n_uses = np.unique(array, return_counts=True)
+    if n_uses.max() > 1:
+        raise ValueError(f"{name} holds the row {distinct[n_uses.argmax()]} repeated.")
+    return array.astype(np.intp)
+
+
+def random_generator(seed: Any) -> np.random.Generator:
+    """Unlike scikit-learn's helper, this never draws from NumPy's global state."""
+    if isinstance(seed, np.random.RandomState):
+        seed = seed.randint(2**31)
+    if not (
+        seed is None or isinstance(seed, np.random.Generator) or (is_whole(seed) and seed >= 0)
+    ):
+        raise ValueError(
+            f"random_state must be None, a whole number of 0 or more, or a generator; got {seed!r}."
+        )
+    return np.random.default_rng(seed)
 
 
 def check_weights(sample_weight: Any, n_objects: int) -> Floats:
@@ -73,10 +104,8 @@ def check_weights(sample_weight: Any, n_objects: int) -> Floats:
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:
     """Refuse at once what would otherwise end in swapping or in the process being killed."""
     if n_bytes > 2**26 and n_bytes > (limit := _memory_limit()):
-        raise ValueError(
-            f"{what} needs {n_bytes / 1e9:,.1f} GB of memory, and there is {limit / 1e9:,.1f} GB. "
-            f"{remedy}"
-        )
+        sizes = f"needs {n_bytes / 1e9:,.1f} GB of memory, and there is {limit / 1e9:,.1f} GB"
+        raise ValueError(Message(f"{what} {sizes}. ", remedy))
 
 
 def _memory_limit() -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from medlvq._typing import Array, Codes
+from medlvq._util.typing import Array, Codes
 
 
 def encode_labels(y: Any, n_objects: int) -> tuple[Array, Codes]:

@@ -1,15 +1,13 @@
-"""What the two rules mean outside the kernels: memberships from scores, and the widths."""
+"""``sigma``: the falling widths at which the search runs."""
 
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
-from medlvq._checks import is_word
-from medlvq._native import Slots
-from medlvq._typing import Codes, Floats
-
-RULES = ("glvq", "rslvq")
+from medlvq._columns.candidates import Candidates
+from medlvq._util.checks import is_option
+from medlvq._util.typing import Floats, Indices
+from medlvq.lvq._codebook import Problem
 
 # Shares of the spread at the start. A wide sigma lets far objects pull, and a narrow one fits the
 # border. Converging at the wide ones first is worth 0.02 of held-out F1.
@@ -17,25 +15,9 @@ _GLVQ_WIDTHS = np.array([0.5, 0.25, 0.12])
 _RSLVQ_SQUARED_WIDTHS = np.array([1.0, 0.5, 0.25])
 
 
-def log_odds(rule: str, scores: Floats, sigma: float) -> Floats:
-    """The log-odds of the memberships that go with `scores`."""
-    if rule == "rslvq":
-        return scores
-    if sigma == 0:
-        return np.where(scores == 0, 0.0, np.copysign(np.inf, scores))
-    with np.errstate(over="ignore"):
-        return scores / sigma
-
-
-def memberships(rule: str, scores: Floats, sigma: float) -> Floats:
-    """(p, q) of shape (2, n), each from its own sigmoid so that a tiny one keeps its digits."""
-    odds = log_odds(rule, scores, sigma)
-    return expit(np.stack([odds, -odds]))
-
-
 def check_widths(sigma: Any, rule: str) -> Floats | None:
     """The user's widths, or None for "auto"."""
-    if is_word(sigma, "auto"):
+    if is_option(sigma, "auto"):
         return None
     widths = np.atleast_1d(sigma)
     if (
@@ -54,9 +36,13 @@ def check_widths(sigma: Any, rule: str) -> Floats | None:
     return widths.astype(np.float64)
 
 
-def automatic_widths(slots: Slots, distances: Floats, codes: Codes, weights: Floats) -> Floats:
+def automatic_widths(
+    problem: Problem, candidates: Candidates, start: Indices, n_threads: int
+) -> Floats:
     """A falling schedule, from how the objects lie among the starting prototypes."""
-    ends = np.cumsum(slots.counts)
+    codes, weights = problem.codes, problem.weights
+    distances = candidates.read(candidates.columns_of(start), n_threads)
+    ends = np.bincount(codes[start]).cumsum()
     nearest = np.stack([part.min(axis=0) for part in np.split(distances, ends[:-1])])
     nearest = np.minimum(nearest, 1e100)  # so that squares are finite
     if len(nearest) == 2:
@@ -67,13 +53,14 @@ def automatic_widths(slots: Slots, distances: Floats, codes: Codes, weights: Flo
         nearest[codes, objects] = np.inf
         far = nearest.min(axis=0)
 
-    if slots.rule == "glvq":
+    if problem.rule == "glvq":
         margins = (far - near) / np.where(far + near > 0, far + near, 1)
         return _GLVQ_WIDTHS * (spread(margins, weights) or 1.0)
     margins = far**2 - near**2
     deviation = 1.48 * _median(np.abs(margins - _median(margins, weights)), weights)
     # With many duplicates most margins are equal, and the median deviation is 0.
-    return np.sqrt(_RSLVQ_SQUARED_WIDTHS * (deviation or spread(margins, weights) or 1.0))
+    widths = np.sqrt(_RSLVQ_SQUARED_WIDTHS * (deviation or spread(margins, weights) or 1.0))
+    return candidates.from_scaled(widths, start[:1])
 
 
 def spread(values: Floats, weights: Floats) -> float:

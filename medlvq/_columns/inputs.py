@@ -1,0 +1,120 @@
+"""Reading `X`: the shape and the names that `fit` finds, and that prediction then expects."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from medlvq._columns.metric import FittedMetric
+from medlvq._data import ids
+from medlvq._native import thread_count
+from medlvq._util.messages import Phrase
+from medlvq._util.typing import Array
+from medlvq.proximity._base import Proximity, check_table
+from medlvq.proximity._values import as_real_array, cell_at, check_finite, check_values
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the columns of `X` must be."""
+
+    estimator: str  # the name of its class, for messages
+    n_features: int | None = None  # None for objects that are not the rows of a table
+    ids: Array | None = None  # of the training objects, if a precomputed matrix named them
+    feature_names: Array | None = None
+
+    def read_matrix(
+        self,
+        X: Any,
+        metric: FittedMetric,
+        wanted: Array | None,
+        width: int,
+        hint: str,
+        n_threads: int | None,
+    ) -> Array:
+        """Check a matrix given for prediction, and put its columns in the order of `wanted`."""
+        matrix = check_table(as_real_array(X))
+        if wanted is not None:
+            order = ids.order_by_id(wanted, ids.column_ids(X), "the model", "the columns of X")
+            matrix = matrix if order is None else matrix[:, order]
+        if matrix.shape[1] != width:
+            check_finite(matrix)
+            raise ValueError(
+                f"X has {matrix.shape[1]} features, but {self.estimator} is expecting {width} "
+                f"features as input: {hint}"
+            )
+        check_values(
+            matrix,
+            cell_namer(X, wanted),
+            signed=metric.is_similarity,
+            magnitude=metric.largest,
+            n_threads=1 if matrix.size < 2**20 else thread_count(n_threads),
+        )
+        return matrix
+
+    def read_objects(self, X: Any, proximity: Proximity) -> Array:
+        """Check objects given for prediction. A table's columns are found by name."""
+        if not proximity._takes_table:
+            return proximity._read(X)
+        names = self.feature_names
+        order = ids.order_by_id(names, ids.column_ids(X), "the training columns", "X's columns")
+        if order is not None:
+            X = X[[X.columns[place] for place in order]]
+        objects, stand_in = proximity._read(X), _stand_in(self.estimator)()
+        stand_in.n_features_in_, stand_in.feature_names_in_ = self.n_features, names
+        validate_data(stand_in, X, reset=False, skip_check_array=True)
+        return objects
+
+
+def read_training_matrix(X: Any, estimator: str) -> tuple[Array, Inputs, Any]:
+    """A square matrix with its columns in the order of its rows, and the axis that labels join."""
+    matrix = as_real_array(X)
+    if matrix.ndim == 1 and matrix.size:
+        raise ValueError(
+            f"X has shape {matrix.shape}, but a precomputed matrix is square. For SciPy's "
+            "condensed vector pass squareform(X); for the objects themselves pass a metric."
+        )
+    n_rows, n_columns = check_table(matrix).shape
+    if n_rows != n_columns:
+        check_finite(matrix)
+        raise ValueError(
+            f"X has shape {matrix.shape}, but a precomputed matrix is square. If its rows are "
+            "vectors, pass a metric such as metric='euclidean'."
+        )
+    axis, order = ids.square_ids(X)
+    names = None if ids.column_ids(X) is None else ids.as_text(axis)
+    matrix = matrix if order is None else matrix[:, order]
+    return matrix, Inputs(estimator, n_columns, names), None if ids.row_ids(X) is None else axis
+
+
+def read_training_objects(X: Any, proximity: Proximity, estimator: str) -> tuple[Array, Inputs]:
+    objects, stand_in = proximity._read(X), _stand_in(estimator)()
+    if proximity._takes_table:
+        validate_data(stand_in, X, skip_check_array=True)
+    found = vars(stand_in).get
+    return objects, Inputs(estimator, found("n_features_in_"), None, found("feature_names_in_"))
+
+
+def cell_namer(X: Any, columns: Array | None) -> Callable[[int, int], str]:
+    """How an error is to name a cell of `X`, whose columns now have the ids `columns`."""
+
+    def name(row: int, column: int) -> str:
+        rows = ids.row_ids(X)
+        if rows is None or columns is None:
+            return cell_at(row, column)
+        place = f"row {str(rows[row])!r}, column {columns[column]!r}"
+        return Phrase(f"X[{row}, {column}] ({place})", "cell by id", place=place)
+
+    return name
+
+
+@cache
+def _stand_in(name: str) -> type:
+    """scikit-learn's check of columns reads and writes an estimator's attributes, and names it.
+
+    A blank one keeps the real estimator untouched until `fit` has succeeded.
+    """
+    return type(name, (BaseEstimator,), {})

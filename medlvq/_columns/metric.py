@@ -1,0 +1,76 @@
+"""What ``metric=`` means, and the one place that knows the sign and the scale of its values."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from medlvq._native import Matrix
+from medlvq._util.typing import Array, Floats
+from medlvq.proximity._base import Proximity
+from medlvq.proximity._functions import PairFunction
+from medlvq.proximity._named import Levenshtein, VectorMetric, is_scipy_metric
+
+
+def is_precomputed(metric: Any) -> bool:
+    return isinstance(metric, str) and metric in ("precomputed", "precomputed_similarity")
+
+
+def as_proximity(metric: Any) -> Proximity:
+    """A new, unfitted proximity for any ``metric`` but the precomputed ones."""
+    if isinstance(metric, Proximity):
+        return type(metric)(**metric.get_params(deep=False))
+    if isinstance(metric, str):
+        if metric.lower() == "levenshtein":
+            return Levenshtein()
+        if is_scipy_metric(metric):
+            return VectorMetric(metric.lower())
+    elif callable(metric) and not isinstance(metric, type):
+        return PairFunction(metric)
+    raise ValueError(
+        "metric must be 'precomputed', 'precomputed_similarity', 'levenshtein', the name of one "
+        f"of SciPy's metrics, a function d(a, b) or a medlvq.proximity object; got {metric!r}."
+    )
+
+
+@dataclass(frozen=True)
+class FittedMetric:
+    """A metric as training left it. The models see its values only through these methods."""
+
+    proximity: Proximity | None  # None if the values are precomputed
+    is_similarity: bool
+    largest: float = 0.0  # of the values seen in training
+
+    def clean(self, block: Array) -> Floats:
+        """A checked block as a new float64 array, with any rounding below zero removed."""
+        if self.is_similarity:
+            return np.array(block, dtype=np.float64, order="C")
+        return np.maximum(block, 0.0, dtype=np.float64, order="C")
+
+    def dissimilarities(self, values: Floats) -> Floats:
+        """Smaller is more alike, and none is negative: a similarity s becomes largest - s."""
+        return np.maximum(self.largest - values, 0.0) if self.is_similarity else values
+
+    def similarities(self, values: Floats) -> Floats:
+        """Larger is more alike: a dissimilarity d becomes -d."""
+        return values if self.is_similarity else -values
+
+    def scale_for(self, values: Array) -> float:
+        """The power of two that brings a typical dissimilarity near 1.
+
+        The kernels compute in float32, so they need values of a moderate size whatever the unit of
+        the metric. Multiplying by a power of two changes no digit.
+        """
+        sample = values[:: -(-len(values) // 61), :: -(-values.shape[1] // 64)]
+        sample = np.sort(self.dissimilarities(self.clean(sample)), axis=None)
+        positive = sample[sample > 0]
+        exponent = math.frexp(positive[len(positive) // 2])[1] if positive.size else 0
+        limit = 126 if values.itemsize <= 4 else 1022  # the scale itself must fit the working type
+        return math.ldexp(1.0, -min(max(exponent, -limit), limit))
+
+    def as_matrix(self, values: Array, scale: float) -> Matrix:
+        """The kernels' view of `values`, without a copy: their dissimilarities times `scale`."""
+        if self.is_similarity:
+            return Matrix(values, -scale, float(values.dtype.type(self.largest)) * scale)
+        return Matrix(values, scale)

@@ -1,0 +1,181 @@
+"""The one source of a metric's values for the estimators, whatever stands behind it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from medlvq._columns.metric import FittedMetric
+from medlvq._native import Matrix, thread_count
+from medlvq._util.arrays import row_blocks
+from medlvq._util.checks import require_memory
+from medlvq._util.messages import Phrase
+from medlvq._util.parallel import run_tasks
+from medlvq._util.progress import Progress
+from medlvq._util.typing import Array, Indices
+from medlvq.proximity._base import Proximity
+from medlvq.proximity._values import check_values
+
+# Each candidate costs N evaluations of a metric, and more than this add little.
+AUTO_CANDIDATES = 2000
+_TASKS_PER_WORKER = 4  # so that a slow task or a lost worker holds up little
+
+
+class Source(ABC):
+    """The checked, raw values of some objects (rows) to the training objects (columns)."""
+
+    smallest: float  # of the values seen so far
+    largest: float
+
+    @property
+    @abstractmethod
+    def metric(self) -> FittedMetric:
+        """The metric as far as it is known now. Later evaluations do not change the result."""
+
+    @abstractmethod
+    def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
+        """Some rows at a time, and their values at `columns`; by default at all."""
+
+    @abstractmethod
+    def columns(self, columns: Indices) -> Array:
+        """The values of all rows at `columns`."""
+
+    @abstractmethod
+    def n_affordable(self, budget: float) -> int:
+        """How many candidates are worth having, given `budget` bytes for their columns."""
+
+    @abstractmethod
+    def candidate_columns(self, columns: Indices, budget: float) -> tuple[Indices, Array]:
+        """`columns`, with any others that come free of charge, and the values of all rows there."""
+
+    @abstractmethod
+    def kept_objects(self, columns: Indices) -> Array | None:
+        """What a model must keep in order to get a new object's values at `columns`."""
+
+
+@dataclass
+class MatrixSource(Source):
+    """A matrix that has been checked, read in place."""
+
+    matrix: Array
+    is_similarity: bool
+    smallest: float = 0.0
+    largest: float = 0.0
+    n_threads: int = 1
+
+    @property
+    def metric(self) -> FittedMetric:
+        return FittedMetric(None, self.is_similarity, self.largest)
+
+    def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
+        if columns is None:
+            return ((rows, self.matrix[rows]) for rows in row_blocks(self.matrix.shape))
+        blocks = row_blocks((len(self.matrix), len(columns)), 2**20)
+        return ((rows, self.matrix[rows, columns]) for rows in blocks)
+
+    def columns(self, columns: Indices) -> Array:
+        _require_columns(len(self.matrix), len(columns), self.matrix.dtype)
+        return Matrix(self.matrix).take(columns, self.n_threads).array
+
+    def n_affordable(self, budget: float) -> int:
+        return self.matrix.shape[1]
+
+    def candidate_columns(self, columns: Indices, budget: float) -> tuple[Indices, Array]:
+        # A few columns are quicker to scan side by side, and a copy of many would cost memory.
+        if len(columns) > self.matrix.shape[1] / 16:
+            return np.arange(self.matrix.shape[1]), self.matrix
+        return columns, self.columns(columns)
+
+    def kept_objects(self, columns: Indices) -> None:
+        return None
+
+
+@dataclass
+class MetricSource(Source):
+    """Objects and a fitted proximity, evaluated in blocks as they are asked for."""
+
+    proximity: Proximity
+    objects: Array
+    training_objects: Array
+    n_threads: int | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
+    training_rows: Indices | None = None  # for messages, where only some of them are kept
+    smallest: float = np.inf
+    largest: float = -np.inf
+
+    @property
+    def metric(self) -> FittedMetric:
+        largest = float(self.largest) if self.largest > -np.inf else 0.0
+        return FittedMetric(self.proximity, bool(self.proximity.is_similarity), largest)
+
+    def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
+        if columns is None:
+            columns = np.arange(len(self.training_objects))
+        names = columns if self.training_rows is None else self.training_rows[columns]
+        height, width = len(self.objects), max(len(columns), self.objects[0:1].size)
+        cells, n_threads = self.proximity._cells_per_block, self.n_threads
+        if (n_workers := effective_n_jobs(self.n_jobs)) > 1:
+            n_threads = 1
+            if self.proximity._prefer == "processes":
+                cells = min(cells, height * width // (_TASKS_PER_WORKER * n_workers))
+
+        # A task carries its own rows, so each of the many objects is sent once.
+        slices = list(row_blocks((height, width), cells))
+        shared = (self.proximity, self.training_objects[columns], n_threads)
+        tasks = (self.objects[rows] for rows in slices)
+        results = run_tasks(_evaluate, shared, tasks, self.n_jobs, self.proximity._prefer)
+        progress = Progress("Measuring", self.verbose)
+        for rows, block in zip(slices, results, strict=True):
+            self._check(block, rows.start, names)
+            progress.show(rows.stop / height)
+            yield rows, block
+
+    def columns(self, columns: Indices, dtype: type = np.float64) -> Array:
+        _require_columns(len(self.objects), len(columns), np.dtype(dtype))
+        values: Array = np.empty((len(self.objects), len(columns)), dtype)
+        for rows, block in self.blocks(columns):
+            with np.errstate(over="ignore"):
+                values[rows] = block
+        magnitude = max(-self.smallest, self.largest)
+        if values.dtype == np.float32 and magnitude and not 1e-30 < magnitude < 1e38:
+            raise ValueError(
+                f"The metric's values reach {magnitude:g}, which float32 cannot hold. Rescale "
+                "them, or raise scikit-learn's working_memory so that they are kept in float64."
+            )
+        return values
+
+    def n_affordable(self, budget: float) -> int:
+        return min(AUTO_CANDIDATES, int(budget / (4 * len(self.objects))))
+
+    def candidate_columns(self, columns: Indices, budget: float) -> tuple[Indices, Array]:
+        fits_in_float64 = 8 * len(self.objects) * len(columns) <= budget
+        return columns, self.columns(columns, np.float64 if fits_in_float64 else np.float32)
+
+    def kept_objects(self, columns: Indices) -> Array:
+        return self.training_objects[columns]
+
+    def _check(self, block: Array, first_row: int, names: Indices) -> None:
+        def describe(row: int, column: int) -> str:
+            return f"The metric of the pair (X[{first_row + row}], training object {names[column]})"
+
+        signed = self.proximity.is_similarity
+        low, high = check_values(block, describe, signed=signed, magnitude=self.largest)
+        self.smallest, self.largest = min(self.smallest, low), max(self.largest, high)
+
+
+def _evaluate(shared: tuple[Proximity, Array, int | None], rows: Array) -> Array:
+    proximity, columns, n_threads = shared
+    is_small = len(rows) * len(columns) < 2**14
+    return proximity._block(rows, columns, 1 if is_small else thread_count(n_threads))
+
+
+def _require_columns(n_rows: int, n_columns: int, dtype: np.dtype) -> None:
+    remedy = "Use MedianLVQ or MedianMaxEnt with candidates='auto' or a count, or fewer objects."
+    require_memory(
+        n_rows * n_columns * dtype.itemsize,
+        f"Holding {n_rows:,} x {n_columns:,} values",
+        Phrase(remedy, "smaller model"),
+    )

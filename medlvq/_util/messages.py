@@ -1,0 +1,46 @@
+"""The text of errors and warnings, in parts, so that the command can use its own words for some."""
+
+from collections.abc import Collection
+from itertools import islice
+from typing import Any, Self
+
+
+class Phrase(str):
+    """Words that suit only a caller in Python, such as the name of an argument.
+
+    The command looks up its own words by `topic`, and fills them in with `facts`.
+    """
+
+    topic: str
+    facts: dict[str, Any]
+
+    def __new__(cls, text: str, topic: str = "", **facts: Any) -> Self:
+        phrase = super().__new__(cls, text)
+        phrase.topic, phrase.facts = topic, facts
+        return phrase
+
+
+class Message(str):
+    """Plain text, phrases and other messages, joined. It is the argument of an ordinary error."""
+
+    parts: tuple[str, ...]
+
+    def __new__(cls, *parts: str) -> Self:
+        message = super().__new__(cls, "".join(parts))
+        message.parts = parts
+        return message
+
+
+def message_of(error: BaseException) -> str:
+    """``str(error)``, but with the parts of a `Message` kept."""
+    return next((text for text in error.args if isinstance(text, Message)), str(error))
+
+
+def quoted(text: object) -> str:
+    shown = str(text)
+    return repr(shown if len(shown) <= 80 else shown[:77] + "...")
+
+
+def some_of(names: Collection[object], at_most: int = 5) -> str:
+    listed = ", ".join(map(quoted, islice(names, at_most)))
+    return listed if len(names) <= at_most else f"{listed} and {len(names) - at_most:,} more"
