@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from medlvq._util import process as _process  # noqa: F401
+from medlvq import _util  # noqa: F401
 
 if TYPE_CHECKING:
     from medlvq._model_file import load, save
@@ -26,27 +26,17 @@ __all__ = [
 ]
 
 # Names load on first use, so that the command answers --help without importing scikit-learn.
-_HOMES = {
-    "MedianLVQ": "lvq",
-    "MedianMaxEnt": "maxent",
-    "SimilarityDiscriminant": "maxent",
-    "NearestMedoid": "baselines",
-    "KNeighbors": "baselines",
-    "PSVM": "baselines",
-    "save": "_model_file",
-    "load": "_model_file",
-    "show_versions": "_versions",
-}
+_HOMES = ("lvq", "maxent", "baselines", "_model_file", "_versions")
 _MODULES = ("io", "objectives", "plot", "proximity")
 
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return import_module(f"medlvq.{name}")
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'medlvq' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"medlvq.{_HOMES[name]}"), name)
-    return globals()[name]
+    homes = (vars(import_module(f"medlvq.{home}")) for home in _HOMES)
+    return globals().setdefault(name, next(home[name] for home in homes if name in home))
 
 
 def __dir__() -> list[str]:

@@ -4,18 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    ClassifierMixin,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
+from sklearn import base
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from medlvq._columns.metric import is_precomputed
-from medlvq._predictor import Predictor, View, from_attributes
+from medlvq._predictor.attributes import View, from_attributes
+from medlvq._predictor.predictor import Predictor
 from medlvq._util.checks import is_option
 from medlvq._util.typing import Array, Floats
 
@@ -31,7 +27,7 @@ class _Unfitted:
         raise NotFittedError(f"This {owner.__name__} is not fitted yet: call fit first.")
 
 
-class ProximityClassifier(ClassifierMixin, BaseEstimator):
+class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
     """A classifier of objects that are known by their values to some training objects.
 
     A subclass's `fit` ends by assigning `_predictor`, and changes nothing else. So a failed fit
@@ -136,7 +132,9 @@ class ProximityClassifier(ClassifierMixin, BaseEstimator):
         super().__setstate__(state)
 
 
-class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ProximityClassifier):
+class PrototypeClassifier(
+    base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, ProximityClassifier
+):
     """A classifier that needs only an object's values to M prototypes.
 
     Attributes
@@ -213,4 +211,4 @@ class PrototypeClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Pro
 
     @property
     def _n_features_out(self) -> int:
-        return len(self._predictor.prototypes)
+        return len(self._predictor.prototypes.rows)

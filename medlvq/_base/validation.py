@@ -4,25 +4,23 @@ A fold is held out by giving it weight zero, so that every fold reads the same c
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 from scipy.special import log_softmax
 
-from medlvq._base.scoring import Scoring
-from medlvq._base.training import Training
+from medlvq._base.problem import Problem
 from medlvq._predictor.predictor import winners
 from medlvq._util.arrays import first_lowest
 from medlvq._util.parallel import run_tasks, threads_per_job
 from medlvq._util.progress import Progress
-from medlvq._util.typing import Codes, Floats, Indices
+from medlvq._util.typing import Array, Codes, Floats, Indices
 from medlvq.objectives._objective import Objective
 
-# From a size, the objects' weights and a number of threads, the scores of all N objects under the
-# model of that size, or under each model on the way to it. Scores have a row for each class, or for
-# two classes one row.
-FitFold = Callable[[int, Floats, int], Iterable[Floats]]
+# The scores of all N objects under the model of some size, or under each model on the way to it.
+# Scores have a row for each class, or for two classes one row.
+FitFold = Callable[[Problem, int], Iterable[Floats]]
 
 
 @dataclass(frozen=True)
@@ -47,39 +45,29 @@ class HeldOut:
 
 
 def validate(
-    fit_fold: FitFold,
-    sizes: Sequence[int],
-    folds: list[Indices],
-    training: Training,
-    scoring: Scoring,
-    n_jobs: int | None,
-    verbose: int,
+    fit_fold: FitFold, problem: Problem, sizes: Sequence[int], folds: list[Indices]
 ) -> list[HeldOut]:
     """Fit each size in each fold, and pool the folds of every model that all of them reached."""
-    tasks, progress = list(product(sizes, range(len(folds)))), Progress("Validating", verbose)
-    n_threads = threads_per_job(training.n_threads, n_jobs, len(tasks))
-    shared = (fit_fold, folds, scoring, training.weights, n_threads)
-    by_fold: list[list[tuple[Floats, Floats]]] = [[] for _ in folds]
-    for done, models in enumerate(run_tasks(_run_fold, shared, tasks, n_jobs)):
-        by_fold[tasks[done][1]] += models
+    tasks, progress = list(product(sizes, folds)), Progress("Validating", problem.verbose)
+    n_threads = threads_per_job(problem.n_threads, problem.n_jobs, len(tasks))
+    shared = (fit_fold, replace(problem, n_threads=n_threads, n_jobs=None, verbose=0))
+    by_fold: list[list[tuple[Array, ...]]] = [[] for _ in folds]
+    for done, models in enumerate(run_tasks(_run_fold, shared, tasks, problem.n_jobs)):
+        by_fold[done % len(folds)] += models
         progress.show((done + 1) / len(tasks))
-    rows = np.concatenate(folds) if folds else np.empty(0, np.intp)
-    codes, weights = scoring.codes[rows], training.weights[rows]
-    return [
-        HeldOut(codes, weights, *map(np.hstack, zip(*model, strict=True)))
-        for model in zip(*by_fold, strict=False)
-    ]
+    by_model = zip(*by_fold, strict=False)
+    return [HeldOut(*map(np.hstack, zip(*parts, strict=True))) for parts in by_model]
 
 
-def _run_fold(
-    shared: tuple[FitFold, list[Indices], Scoring, Floats, int], task: tuple[int, int]
-) -> list[tuple[Floats, Floats]]:
-    (fit_fold, folds, scoring, weights, n_threads), (size, fold) = shared, task
-    held_out, weights = folds[fold], weights.copy()
-    weights[held_out] = 0
+def _run_fold(shared: tuple[FitFold, Problem], task: tuple[int, Indices]) -> list[tuple]:
+    """The fields of `HeldOut`, for each model of one fold."""
+    (fit_fold, problem), (size, rows) = shared, task
+    fold = replace(problem, weights=problem.weights.copy())
+    fold.weights[rows] = 0
+    truth = problem.codes[rows], problem.weights[rows]
     return [
-        (scores[:, held_out], np.full(len(held_out), scoring.threshold_for(scores[0], weights)))
-        for scores in fit_fold(size, weights, n_threads)
+        (*truth, scores[:, rows], np.full(len(rows), fold.threshold_for(scores[0])))
+        for scores in fit_fold(fold, size)
     ]
 
 

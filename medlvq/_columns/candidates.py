@@ -83,14 +83,9 @@ class Candidates:
         """The first `size` distinct columns, copied side by side to be quick to read again."""
         first_mentions = np.sort(np.unique(wanted, return_index=True)[1])
         columns = np.sort(wanted[first_mentions[:size]])
-        parts = self._by_metric(columns)
-        return replace(
-            self,
-            matrices={m: self.matrices[m].take(own, n_threads) for m, own in parts},
-            keys=self.keys[columns],
-            codes=self.codes[columns],
-            allowed=self.allowed[columns],
-        )
+        matrices = {m: self.matrices[m].take(j, n_threads) for m, j in self._by_metric(columns)}
+        keys, codes, allowed = self.keys[columns], self.codes[columns], self.allowed[columns]
+        return replace(self, matrices=matrices, keys=keys, codes=codes, allowed=allowed)
 
     def _by_metric(self, columns: Indices) -> Iterator[tuple[int, Indices]]:
         """Each metric among `columns`, and the places of its columns in its own matrix."""

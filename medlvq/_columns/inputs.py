@@ -16,6 +16,11 @@ from medlvq._util.typing import Array
 from medlvq.proximity._base import Proximity, check_table
 from medlvq.proximity._values import as_real_array, cell_at, check_finite, check_values
 
+_HINTS = (
+    "training object. For values to the prototypes alone, use the *_from_prototypes methods.",
+    "prototype, in the order of prototype_indices_.",
+)
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -31,11 +36,14 @@ class Inputs:
         X: Any,
         metric: FittedMetric,
         wanted: Array | None,
-        width: int,
-        hint: str,
         n_threads: int | None,
+        width: int = 0,
     ) -> Array:
-        """Check a matrix given for prediction, and put its columns in the order of `wanted`."""
+        """Check a matrix given for prediction, and put its columns in the order of `wanted`.
+
+        It has a column for each training object or, given their number as `width`, each prototype.
+        """
+        hint, width = _HINTS[bool(width)], width or self.n_features or 0
         matrix = check_table(as_real_array(X))
         if wanted is not None:
             order = ids.order_by_id(wanted, ids.column_ids(X), "the model", "the columns of X")
@@ -44,15 +52,10 @@ class Inputs:
             check_finite(matrix)
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {self.estimator} is expecting {width} "
-                f"features as input: {hint}"
+                f"features as input: one column for each {hint}"
             )
-        check_values(
-            matrix,
-            cell_namer(X, wanted),
-            signed=metric.is_similarity,
-            magnitude=metric.largest,
-            n_threads=1 if matrix.size < 2**20 else thread_count(n_threads),
-        )
+        n_threads = 1 if matrix.size < 2**20 else thread_count(n_threads)
+        check_values(matrix, cell_namer(X, wanted), metric.is_similarity, metric.largest, n_threads)
         return matrix
 
     def read_objects(self, X: Any, proximity: Proximity) -> Array:

@@ -31,11 +31,8 @@ class CandidateSampler:
     def draw(self, spec: Any, n_prototypes: int, start: Indices | None = None) -> Candidates:
         """The columns that ``candidates=spec`` asks for, and those of the rows in `start`."""
         n_objects = len(self._codes)
-        require_memory(
-            32 * n_objects * n_prototypes,
-            f"Training {n_prototypes:,} prototypes on {n_objects:,} objects",
-            "Ask for fewer prototypes.",
-        )
+        what = f"Training {n_prototypes:,} prototypes on {n_objects:,} objects"
+        require_memory(32 * n_objects * n_prototypes, what, "Ask for fewer prototypes.")
         allowed = self._choose_rows(spec, n_prototypes)
         candidates = self._evaluate(allowed, allowed if start is None else np.r_[allowed, start])
         self._size = len(candidates) // len(self._sources)
@@ -69,7 +66,7 @@ class CandidateSampler:
         return rows[balanced_sample(self._codes[rows], size, self._rng)]
 
     def _evaluate(self, allowed: Indices, needed: Indices) -> Candidates:
-        n_objects, matrices, keys = len(self._codes), {}, []
+        n_objects, matrices, parts = len(self._codes), {}, []
         for place, source in enumerate(self._sources):
             rows, values = source.candidate_columns(np.unique(needed), self._budget)
             # Later samples keep the first one's origin and scale, so that a search can go on.
@@ -77,17 +74,11 @@ class CandidateSampler:
                 self._metrics[place] = source.metric, source.metric.scale_for(values)
             metric, scale = self._metrics[place]
             matrices[place] = metric.as_matrix(values, scale)
-            keys.append(place * n_objects + rows)
+            parts.append(place * n_objects + rows)
         metrics, scales = zip(*self._metrics.values(), strict=True)
-        rows = np.concatenate(keys) % n_objects
-        return Candidates(
-            metrics,
-            scales,
-            matrices,
-            np.concatenate(keys),
-            self._codes[rows],
-            np.isin(rows, allowed),
-        ).weighted(self._weights)
+        rows = (keys := np.concatenate(parts)) % n_objects
+        is_open = np.isin(rows, allowed) & (self._weights[rows] > 0)
+        return Candidates(metrics, scales, matrices, keys, self._codes[rows], is_open)
 
 
 def balanced_sample(codes: Codes, size: int, rng: np.random.Generator) -> Indices:

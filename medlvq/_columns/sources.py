@@ -1,6 +1,9 @@
-"""The one source of a metric's values for the estimators, whatever stands behind it."""
+"""The one source of a metric's values for the estimators, whatever stands behind it.
 
-from abc import ABC, abstractmethod
+A source has the checked, raw values of some objects (rows) to the training objects (columns). Both
+kinds answer the same questions, and nothing outside this module asks which kind it has.
+"""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -23,77 +26,51 @@ AUTO_CANDIDATES = 2000
 _TASKS_PER_WORKER = 4  # so that a slow task or a lost worker holds up little
 
 
-class Source(ABC):
-    """The checked, raw values of some objects (rows) to the training objects (columns)."""
-
-    smallest: float  # of the values seen so far
-    largest: float
-
-    @property
-    @abstractmethod
-    def metric(self) -> FittedMetric:
-        """The metric as far as it is known now. Later evaluations do not change the result."""
-
-    @abstractmethod
-    def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
-        """Some rows at a time, and their values at `columns`; by default at all."""
-
-    @abstractmethod
-    def columns(self, columns: Indices) -> Array:
-        """The values of all rows at `columns`."""
-
-    @abstractmethod
-    def n_affordable(self, budget: float) -> int:
-        """How many candidates are worth having, given `budget` bytes for their columns."""
-
-    @abstractmethod
-    def candidate_columns(self, columns: Indices, budget: float) -> tuple[Indices, Array]:
-        """`columns`, with any others that come free of charge, and the values of all rows there."""
-
-    @abstractmethod
-    def kept_objects(self, columns: Indices) -> Array | None:
-        """What a model must keep in order to get a new object's values at `columns`."""
-
-
 @dataclass
-class MatrixSource(Source):
+class MatrixSource:
     """A matrix that has been checked, read in place."""
 
     matrix: Array
     is_similarity: bool
-    smallest: float = 0.0
+    smallest: float = 0.0  # of the values seen so far
     largest: float = 0.0
     n_threads: int = 1
 
     @property
     def metric(self) -> FittedMetric:
+        """The metric as far as it is known now. Later evaluations do not change the result."""
         return FittedMetric(None, self.is_similarity, self.largest)
 
     def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
+        """Some rows at a time, and their values at `columns`; by default at all."""
         if columns is None:
             return ((rows, self.matrix[rows]) for rows in row_blocks(self.matrix.shape))
         blocks = row_blocks((len(self.matrix), len(columns)), 2**20)
         return ((rows, self.matrix[rows, columns]) for rows in blocks)
 
     def columns(self, columns: Indices) -> Array:
+        """The values of all rows at `columns`."""
         _require_columns(len(self.matrix), len(columns), self.matrix.dtype)
         return Matrix(self.matrix).take(columns, self.n_threads).array
 
     def n_affordable(self, budget: float) -> int:
+        """How many candidates are worth having, given `budget` bytes for their columns."""
         return self.matrix.shape[1]
 
     def candidate_columns(self, columns: Indices, budget: float) -> tuple[Indices, Array]:
+        """`columns`, with any others that come free of charge, and the values of all rows there."""
         # A few columns are quicker to scan side by side, and a copy of many would cost memory.
         if len(columns) > self.matrix.shape[1] / 16:
             return np.arange(self.matrix.shape[1]), self.matrix
         return columns, self.columns(columns)
 
-    def kept_objects(self, columns: Indices) -> None:
+    def kept_objects(self, columns: Indices) -> Array | None:
+        """What a model must keep in order to get a new object's values at `columns`."""
         return None
 
 
 @dataclass
-class MetricSource(Source):
+class MetricSource:
     """Objects and a fitted proximity, evaluated in blocks as they are asked for."""
 
     proximity: Proximity
@@ -166,6 +143,9 @@ class MetricSource(Source):
         self.smallest, self.largest = min(self.smallest, low), max(self.largest, high)
 
 
+Source = MatrixSource | MetricSource
+
+
 def _evaluate(shared: tuple[Proximity, Array, int | None], rows: Array) -> Array:
     proximity, columns, n_threads = shared
     is_small = len(rows) * len(columns) < 2**14
@@ -174,8 +154,5 @@ def _evaluate(shared: tuple[Proximity, Array, int | None], rows: Array) -> Array
 
 def _require_columns(n_rows: int, n_columns: int, dtype: np.dtype) -> None:
     remedy = "Use MedianLVQ or MedianMaxEnt with candidates='auto' or a count, or fewer objects."
-    require_memory(
-        n_rows * n_columns * dtype.itemsize,
-        f"Holding {n_rows:,} x {n_columns:,} values",
-        Phrase(remedy, "smaller model"),
-    )
+    what = f"Holding {n_rows:,} x {n_columns:,} values"
+    require_memory(n_rows * n_columns * dtype.itemsize, what, Phrase(remedy, "smaller model"))

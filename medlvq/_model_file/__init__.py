@@ -12,6 +12,7 @@ from medlvq._util.messages import Message, message_of
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2 * 10**9
+_SIGNS_OF_DAMAGE = ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -54,14 +55,7 @@ def load(path: str | os.PathLike[str], metric: Any = None) -> Any:
     """
     try:
         return rebuild(_read(Path(path)), metric)
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise ValueError(
             Message(f"Cannot load {path} as a medlvq model: ", message_of(error))
         ) from error

@@ -1,15 +1,18 @@
 """From a fitted estimator to the body of a model file, and back."""
 
 import copy
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
 from medlvq._columns.metric import as_proximity, is_precomputed
-from medlvq._model_file.schema import ESTIMATORS, PROXIMITIES, Rule, Sizes, check_fitted
+from medlvq._model_file.schema import ESTIMATORS, PROXIMITIES, Sizes, check_fitted, rules_of
 from medlvq._model_file.values import decode, encode
-from medlvq._predictor import Predictor, from_attributes
+from medlvq._predictor.attributes import from_attributes
+from medlvq._predictor.heads import Votes
+from medlvq._predictor.predictor import Predictor
 from medlvq._util.checks import check_workers
 from medlvq._util.messages import Message, Phrase
 from medlvq.objectives import ACP, FBeta
@@ -26,19 +29,15 @@ def describe(model: Any) -> dict[str, Any]:
     return {
         "estimator": type(model).__name__,
         "parameters": _parameters(model),
-        "fitted": _fitted(model, ESTIMATORS[type(model)]),
-        "context": None if proximity is None else _fitted(proximity, _rules_of(proximity)),
+        "fitted": _fitted(model),
+        "context": None if proximity is None else _fitted(proximity),
     }
 
 
-def _rules_of(proximity: Proximity) -> dict[str, Rule]:
-    if type(proximity) not in PROXIMITIES:
-        raise TypeError(f"A model file cannot hold a {type(proximity).__name__}. Use Batched.")
-    return PROXIMITIES[type(proximity)]
-
-
-def _fitted(holder: Any, rules: dict[str, Rule]) -> dict[str, Any]:
-    return {name: encode(getattr(holder, name)) for name in rules if hasattr(holder, name)}
+def _fitted(holder: Any) -> dict[str, Any]:
+    return {
+        name: encode(getattr(holder, name)) for name in rules_of(holder) if hasattr(holder, name)
+    }
 
 
 def _parameters(holder: Any) -> dict[str, Any]:
@@ -57,22 +56,15 @@ def _encode_parameter(value: Any) -> Any:
 
 def rebuild(document: dict[str, Any], metric: Any) -> ProximityClassifier:
     kind = _class_named(document.get("estimator"), ESTIMATORS)
-    parameters = _section(document, "parameters")
-    model = kind(
-        **{name: _decode_parameter(name, data, metric) for name, data in parameters.items()}
-    )
-    if (
-        metric is not None
-        and metric is not model.metric
-        and metric is not getattr(model.metric, "f", None)
-    ):
+    model = kind(**_decode_parameters(_section(document, "parameters"), metric))
+    if not any(metric is given for given in (None, model.metric, getattr(model.metric, "f", None))):
         raise ValueError(f"it has its own metric, {model.metric!r}, so metric= must be left out.")
 
     sizes: Sizes = {}
-    attributes, proximity = _attributes(document, "fitted", ESTIMATORS[kind], sizes), None
+    attributes, proximity = _attributes(model, _section(document, "fitted"), sizes), None
     if not is_precomputed(model.metric):
         proximity = as_proximity(model.metric)
-        proximity.__dict__.update(_attributes(document, "context", _rules_of(proximity), sizes))
+        proximity.__dict__.update(_attributes(proximity, _section(document, "context"), sizes))
     check_workers("n_jobs", model.n_jobs)
     check_workers("n_threads", model.n_threads)
     _check_classes(attributes, sizes)
@@ -81,7 +73,7 @@ def rebuild(document: dict[str, Any], metric: Any) -> ProximityClassifier:
     return model
 
 
-def _class_named(name: Any, known: dict[type, Any]) -> Any:
+def _class_named(name: Any, known: Iterable[type]) -> Any:
     for kind in known:
         if kind.__name__ == name:
             return kind
@@ -94,12 +86,14 @@ def _section(document: dict[str, Any], name: str) -> dict[str, Any]:
     return document[name]
 
 
+def _decode_parameters(section: dict[str, Any], metric: Any) -> dict[str, Any]:
+    return {name: _decode_parameter(name, data, metric) for name, data in section.items()}
+
+
 def _decode_parameter(name: str, data: Any, metric: Any) -> Any:
     is_proximity = isinstance(data, dict) and data.get("type") == "proximity"
     if is_proximity and not (data.get("name") == "Batched" and isinstance(metric, Proximity)):
-        parameters = {
-            k: _decode_parameter(k, v, metric) for k, v in _section(data, "value").items()
-        }
+        parameters = _decode_parameters(_section(data, "value"), metric)
         return _class_named(data.get("name"), PROXIMITIES)(**parameters)
     if data != _FUNCTION and not is_proximity:
         return decode(data)
@@ -116,11 +110,9 @@ def _function_not_stored(*counts: Any) -> None:
     raise ValueError("The model file did not store this function: pass it to set_params to refit.")
 
 
-def _attributes(
-    document: dict[str, Any], section: str, rules: dict[str, Rule], sizes: Sizes
-) -> dict[str, Any]:
-    attributes = {name: decode(data) for name, data in _section(document, section).items()}
-    check_fitted(attributes, rules, sizes)
+def _attributes(holder: Any, section: dict[str, Any], sizes: Sizes) -> dict[str, Any]:
+    attributes = {name: decode(data) for name, data in section.items()}
+    check_fitted(holder, attributes, sizes)
     return attributes
 
 
@@ -135,11 +127,15 @@ def _check_classes(attributes: dict[str, Any], sizes: Sizes) -> None:
     _require(len(classes) == n_classes >= 2, "its classes are not two or more distinct ones")
     n_rows = 1 if n_classes == 2 else n_classes
     _require(sizes.get("R", n_rows) == n_rows, "coef_ does not match the classes")
+    if "coef_" in attributes:
+        _require(attributes["scales_"].all(), "scales_ holds 0")
+    elif attributes.keys() & {"scales_", "lambdas_"}:
+        _require(sizes["M"] == n_classes, "it does not have one medoid for each class")
     if "threshold_" in attributes and n_classes == 2:
         is_positive = attributes["classes_"] == attributes.get("pos_label_")
         _require(np.any(is_positive), "pos_label_ is no class")
     if "codes_" in attributes:
-        _require(attributes["n_neighbors_"] <= sizes["N"], "it has fewer objects than neighbours")
+        _require(attributes["n_neighbors_"] <= sizes["M"], "it has fewer objects than neighbours")
         _require(attributes["codes_"].max() < n_classes, "codes_ is out of range")
     else:
         labels = set(attributes["prototype_labels_"].tolist())
@@ -160,7 +156,7 @@ def _check_prototypes(predictor: Predictor, spec: Any, sizes: Sizes) -> None:
     if proximity is None:
         width = predictor.inputs.n_features or 0
         _require(objects is None and rows.max() < width, "a prototype is out of range")
-        _require(sizes.get("N", width) == width, "codes_ does not match n_features_in_")
+        _require(len(rows) == width or not isinstance(predictor.head, Votes), "codes_ is cut short")
         return
     _require(objects is not None, "it lacks the objects that its metric needs")
     objects = proximity._read(objects)

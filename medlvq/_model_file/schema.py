@@ -1,7 +1,6 @@
 """What a fitted estimator or similarity must hold, and the check that a loaded one does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,8 @@ from medlvq.proximity import Batched, Counting, Lin, ResidualEntropy, Tversky, V
 from medlvq.proximity._functions import PairFunction
 from medlvq.proximity._named import Levenshtein, VectorMetric
 
-# Sizes by letter, each set by the first array that has it: K classes, M prototypes, N training
-# objects, F features, R rows of coefficients.
+# Sizes by letter, each set by the first array that has it: K classes, M prototypes,
+# F features, R rows of coefficients.
 Sizes = dict[str, int]
 Rule = Callable[[Any, Sizes], bool]
 
@@ -47,10 +46,8 @@ def _number(kind: type, least: float = -np.inf, letter: str = "") -> Rule:
     return rule
 
 
-def _objects(letter: str) -> Rule:
-    return lambda value, sizes: (
-        isinstance(value, np.ndarray) and value.shape[:1] == (sizes[letter],)
-    )
+def _objects(value: Any, sizes: Sizes) -> bool:
+    return isinstance(value, np.ndarray) and value.shape[:1] == (sizes["M"],)
 
 
 def _each_attribute(rule: Rule) -> Rule:
@@ -62,7 +59,7 @@ def _each_attribute(rule: Rule) -> Rule:
 def _table(*columns: str) -> Rule:
     def rule(value: Any, sizes: Sizes) -> bool:
         length: Sizes = {}
-        is_table = isinstance(value, dict) and value.keys() == set(columns)
+        is_table = isinstance(value, dict) and value.keys() >= set(columns)
         return is_table and all(_array("T", "fi")(column, length) for column in value.values())
 
     return rule
@@ -75,79 +72,38 @@ def _scipy_scales(value: Any, sizes: Sizes) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class _Optional:
-    """An attribute that may be absent."""
-
-    rule: Rule
-
-    def __call__(self, value: Any, sizes: Sizes) -> bool:
-        return self.rule(value, sizes)
-
-
-def _is_bool(value: Any, sizes: Sizes) -> bool:
-    return isinstance(value, bool)
-
-
-_COMMON: dict[str, Rule] = {
+ESTIMATORS = (MedianLVQ, MedianMaxEnt, SimilarityDiscriminant, NearestMedoid, PSVM, KNeighbors)
+# An attribute means the same in every estimator that has it.
+_ATTRIBUTES: dict[str, Rule] = {
     "classes_": _array("K", ""),
-    "is_similarity_": _is_bool,
+    "is_similarity_": lambda value, _: isinstance(value, bool),
     "largest_value_": _number(float),
-    "n_features_in_": _Optional(_number(int, 1, "F")),
-    "feature_names_in_": _Optional(_array("F", "")),
+    "n_features_in_": _number(int, 1, "F"),
+    "feature_names_in_": _array("F", ""),
     "ids_": lambda value, sizes: value is None or _array("F", "")(value, sizes),
-}
-
-
-def _prototypes(count: str) -> dict[str, Rule]:
-    return {
-        **_COMMON,
-        "prototype_indices_": _array(count, "i", 0),
-        "prototype_labels_": _array(count, ""),
-        "prototypes_": _Optional(_objects(count)),
-    }
-
-
-_CUT: dict[str, Rule] = {"pos_label_": _Optional(lambda *_: True), "threshold_": _number(float)}
-_LINEAR = {
+    "prototype_indices_": _array("M", "i", 0),
+    "prototype_labels_": _array("M", ""),
+    "prototypes_": _objects,
+    "pos_label_": lambda *_: True,
+    "threshold_": _number(float),
+    "rule_": lambda value, _: value in ("glvq", "rslvq"),
+    "sigma_": _number(float, 0),
+    "objective_value_": _number(float),
+    "n_iter_": _number(int, 0),
+    "history_": _table("sigma", "objective"),
     "centres_": _array("M"),
-    "scales_": _array("M", least=_TINY),
+    "scales_": _array("M", least=0),
     "coef_": _array("RM"),
     "intercept_": _array("R"),
-}
-ESTIMATORS: dict[type, dict[str, Rule]] = {
-    MedianLVQ: {
-        **_prototypes("M"),
-        **_CUT,
-        "rule_": lambda value, _: value in ("glvq", "rslvq"),
-        "sigma_": _number(float, 0),
-        "objective_value_": _number(float),
-        "n_iter_": _number(int, 0),
-        "history_": _table("sigma", "objective"),
-        "validation_curve_": _Optional(_table("prototypes_per_class", "n_prototypes", "objective")),
-    },
-    MedianMaxEnt: {
-        **_prototypes("M"),
-        **_CUT,
-        **_LINEAR,
-        "validation_curve_": _Optional(_table("n_prototypes", "objective", "auroc", "log_loss")),
-    },
-    SimilarityDiscriminant: {
-        **_prototypes("K"),
-        "priors_": _array("K", least=_TINY),
-        "lambdas_": _array("KK"),
-        "log_gammas_": _array("KK"),
-        "support_": _array("?"),
-        "continuous_": _is_bool,
-    },
-    NearestMedoid: {**_prototypes("K"), "scales_": _array("K", least=0)},
-    PSVM: {**_prototypes("M"), **_LINEAR},
-    KNeighbors: {
-        **_COMMON,
-        "n_neighbors_": _number(int, 1),
-        "codes_": _array("N", "i", 0),
-        "objects_": _Optional(_objects("N")),
-    },
+    "validation_curve_": _table("n_prototypes", "objective"),
+    "priors_": _array("K", least=_TINY),
+    "lambdas_": _array("KM"),
+    "log_gammas_": _array("KK"),
+    "support_": _array("?"),
+    "continuous_": lambda value, _: isinstance(value, bool),
+    "n_neighbors_": _number(int, 1),
+    "codes_": _array("M", "i", 0),
+    "objects_": _objects,
 }
 
 _WIDTH = {"n_features_in_": _number(int, 1, "F")}
@@ -165,12 +121,24 @@ PROXIMITIES: dict[type, dict[str, Rule]] = {
 }
 
 
-def check_fitted(attributes: dict[str, Any], rules: dict[str, Rule], sizes: Sizes) -> None:
+def rules_of(holder: Any) -> dict[str, Rule]:
+    """The fitted attributes that a file keeps of an estimator or a proximity."""
+    kind = type(holder)
+    if kind in ESTIMATORS:
+        return {name: rule for name, rule in _ATTRIBUTES.items() if hasattr(kind, name)}
+    if kind not in PROXIMITIES:
+        raise TypeError(f"A model file cannot hold a {kind.__name__}. Use Batched.")
+    return PROXIMITIES[kind]
+
+
+def check_fitted(holder: Any, attributes: dict[str, Any], sizes: Sizes) -> None:
+    rules = rules_of(holder)
     if unknown := attributes.keys() - rules.keys():
         raise ValueError(f"it has the unknown attribute {min(unknown)!r:.40}.")
     for name, rule in rules.items():
-        if name not in attributes:
-            if not isinstance(rule, _Optional):
-                raise ValueError(f"it lacks {name}.")
-        elif not rule(attributes[name], sizes):
+        if name in attributes and not rule(attributes[name], sizes):
             raise ValueError(f"{name} has the wrong type, shape or range.")
+        if name not in attributes and not getattr(
+            getattr(type(holder), name, None), "optional", False
+        ):
+            raise ValueError(f"it lacks {name}.")

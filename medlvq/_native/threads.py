@@ -5,7 +5,7 @@ import os
 import joblib
 
 from medlvq._native._core import openmp_threads
-from medlvq._util.process import IMPORTING_PID
+from medlvq._util import IMPORTING_PID
 
 
 def thread_count(requested: int | None = None) -> int:

@@ -8,9 +8,7 @@ import numpy as np
 from medlvq._columns.inputs import Inputs
 from medlvq._columns.metric import FittedMetric
 from medlvq._predictor import heads
-from medlvq._predictor.features import Features
-from medlvq._predictor.predictor import Cut, Predictor
-from medlvq._predictor.prototypes import Prototypes
+from medlvq._predictor.predictor import Cut, Features, Predictor, Prototypes
 
 
 class View:
@@ -21,7 +19,7 @@ class View:
     """
 
     def __init__(self, path: str = "", *, optional: bool = False) -> None:
-        self._path, self._optional = path, optional
+        self._path, self.optional = path, optional
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name, self._steps = name, (self._path or f"record.{name}").split(".")
@@ -32,7 +30,7 @@ class View:
         value = model._predictor
         for step in self._steps:
             value = _part(value, step)
-        if value is None and self._optional:
+        if value is None and self.optional:
             raise AttributeError(f"This {type(model).__name__} has no {self._name}.")
         return value
 
@@ -80,10 +78,8 @@ def from_attributes(estimator: str, attributes: dict[str, Any]) -> Predictor:
         features = Features("dissimilarities")
         head = heads.NearestPrototype(take("rule_"), take("sigma_"), per_class)
     elif "coef_" in record:
-        is_psvm = "threshold_" not in record
-        features = Features(
-            "values" if is_psvm else "dissimilarities", take("centres_"), take("scales_")
-        )
+        form: Any = "dissimilarities" if "threshold_" in record else "values"  # the latter for PSVM
+        features = Features(form, take("centres_"), take("scales_"))
         head = heads.Linear(take("coef_"), take("intercept_"))
     elif "lambdas_" in record:
         head = heads.NaiveBayes(take("priors_"), take("lambdas_"), take("log_gammas_"))
@@ -91,14 +87,7 @@ def from_attributes(estimator: str, attributes: dict[str, Any]) -> Predictor:
         head = heads.Votes(take("n_neighbors_"), take("codes_"), len(classes))
     else:
         head = heads.NearestCentroid(take("scales_"))
-    return Predictor(
-        classes,
-        Inputs(
-            estimator, take("n_features_in_", None), take("ids_"), take("feature_names_in_", None)
-        ),
-        Prototypes((metric,), np.zeros_like(rows), rows, labels, objects),
-        features,
-        head,
-        Cut(take("threshold_", 0.0), take("pos_label_", None)),
-        record,
-    )
+    columns = take("n_features_in_", None), take("ids_"), take("feature_names_in_", None)
+    prototypes = Prototypes((metric,), np.zeros_like(rows), rows, labels, objects)
+    cut = Cut(take("threshold_", 0.0), take("pos_label_", None))
+    return Predictor(classes, Inputs(estimator, *columns), prototypes, features, head, cut, record)

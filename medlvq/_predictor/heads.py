@@ -1,7 +1,7 @@
 """The rules that turn (n, M) features into scores, probabilities and reasons."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -55,7 +55,8 @@ class NearestPrototype(Head):
         return np.column_stack(sides), None
 
 
-class _LinearHead(Head):
+@dataclass(frozen=True)
+class Linear(Head):
     """``features @ coef.T + intercept``. With two classes `coef` has one row, for the second."""
 
     coef: Floats
@@ -76,26 +77,24 @@ class _LinearHead(Head):
 
 
 @dataclass(frozen=True)
-class Linear(_LinearHead):
-    coef: Floats
-    intercept: Floats
-
-
-@dataclass(frozen=True)
-class NaiveBayes(_LinearHead):
+class NaiveBayes(Linear):
     """Bayes' rule for P(s | g, h) = gamma[g, h] exp(lambda[g, h] s), on similarities s.
 
     The log-posterior of class g is ln prior[g] + sum over h of (ln gamma[g, h] + lambda[g, h] s),
     up to a term that all classes share, so it is linear in the similarities.
     """
 
+    coef: Floats = field(init=False)
+    intercept: Floats = field(init=False)
     priors: Floats
     lambdas: Floats
     log_gammas: Floats
 
     def __post_init__(self) -> None:
         coef, intercept = self.lambdas, np.log(self.priors) + self.log_gammas.sum(axis=1)
-        vars(self).update(coef=_contrast(coef), intercept=_contrast(intercept))
+        if len(coef) == 2:
+            coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
+        super().__init__(coef, intercept)
 
 
 @dataclass(frozen=True)
@@ -161,11 +160,6 @@ def from_log_odds(log_odds: Floats) -> Floats:
     if log_odds.ndim == 1:
         return np.column_stack([expit(-log_odds), expit(log_odds)])
     return softmax(log_odds, axis=1)
-
-
-def _contrast(by_class: Floats) -> Floats:
-    """Of two classes' rows, only the second less the first matters."""
-    return np.diff(by_class, axis=0) if len(by_class) == 2 else by_class
 
 
 def _as_scores(by_class: Floats) -> Floats:

@@ -1,9 +1,9 @@
 """A fitted model, and the path from new objects to their labels."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,10 +11,45 @@ from medlvq._columns.inputs import Inputs
 from medlvq._columns.metric import FittedMetric
 from medlvq._columns.sources import MatrixSource, MetricSource
 from medlvq._data.ids import column_ids
-from medlvq._predictor.features import Features
 from medlvq._predictor.heads import Head
-from medlvq._predictor.prototypes import Prototypes
 from medlvq._util.typing import Array, Floats, Indices
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    """M (metric, training object) pairs, ordered by metric. Each costs one evaluation."""
+
+    metrics: tuple[FittedMetric, ...]
+    metric_places: Indices  # (M,), among `metrics`
+    rows: Indices  # (M,), in the training data
+    labels: Array  # (M,)
+    objects: Array | None  # the M objects themselves, unless the values are precomputed
+
+    def keys(self, n_objects: int) -> Indices:
+        return self.metric_places * n_objects + self.rows
+
+    def convert(self, method: Callable[[FittedMetric, Array], Floats], values: Array) -> Floats:
+        """Apply a method of `FittedMetric` to (n, M) values, each column under its own metric."""
+        if len(self.metrics) == 1:
+            return method(self.metrics[0], values)
+        parts = [values[:, self.metric_places == place] for place in range(len(self.metrics))]
+        return np.hstack(list(map(method, self.metrics, parts)))
+
+
+@dataclass(frozen=True)
+class Features:
+    """One feature for each prototype: its value in some form, and perhaps standardised."""
+
+    form: Literal["values", "dissimilarities", "similarities"]
+    centres: Floats | None = None
+    scales: Floats | None = None
+
+    def of(self, values: Floats, prototypes: Prototypes) -> Floats:
+        if self.form != "values":
+            values = prototypes.convert(getattr(FittedMetric, self.form), values)
+        if self.centres is None or self.scales is None:
+            return values
+        return (values - self.centres) / self.scales
 
 
 @dataclass(frozen=True)
@@ -41,10 +76,7 @@ class Predictor:
     @cached_property
     def sign(self) -> int:
         """Times this, a score in favour of the second class is one of the positive class."""
-        label = self.cut.pos_label
-        return (
-            -1 if label is not None and len(self.classes) == 2 and label == self.classes[0] else 1
-        )
+        return -1 if len(self.classes) == 2 and self.cut.pos_label == self.classes[0] else 1
 
     def value_blocks(
         self, X: Any, n_threads: int | None = None, n_jobs: int | None = None
@@ -53,38 +85,28 @@ class Predictor:
         inputs, prototypes = self.inputs, self.prototypes
         (metric,) = prototypes.metrics
         if metric.proximity is None or prototypes.objects is None:
-            hint = (
-                "one column for each training object. For values to the prototypes alone, use the "
-                "*_from_prototypes methods."
-            )
-            width = inputs.n_features or 0
-            matrix = inputs.read_matrix(X, metric, inputs.ids, width, hint, n_threads)
+            matrix = inputs.read_matrix(X, metric, inputs.ids, n_threads)
             blocks = MatrixSource(matrix, metric.is_similarity).blocks(prototypes.rows)
         else:
-            blocks = MetricSource(
-                metric.proximity,
-                inputs.read_objects(X, metric.proximity),
-                prototypes.objects,
-                n_threads,
-                n_jobs,
-                training_rows=prototypes.rows,
-                largest=metric.largest,
-            ).blocks()
+            objects = inputs.read_objects(X, metric.proximity)
+            source = MetricSource(metric.proximity, objects, prototypes.objects, n_threads, n_jobs)
+            blocks = replace(source, training_rows=prototypes.rows, largest=metric.largest).blocks()
         return (metric.clean(block) for _, block in blocks)
+
+    def value_names(self) -> Array:
+        """The names that scikit-learn gives to the columns of `transform`."""
+        prefix = self.inputs.estimator.lower()
+        return np.array([f"{prefix}{k}" for k in range(len(self.prototypes.rows))], dtype=object)
 
     def read_values(self, P: Any, n_threads: int | None = None) -> Floats:
         """Check values to the prototypes that the caller computed. Named columns are aligned."""
         inputs, prototypes, wanted = self.inputs, self.prototypes, None
         if (columns := column_ids(P)) is not None:
-            # These are the names that scikit-learn gives to the columns of `transform`.
-            names = [f"{inputs.estimator.lower()}{place}" for place in range(len(prototypes))]
-            if set(columns) == set(names):
-                wanted = np.array(names, dtype=object)
-            elif inputs.ids is not None:
-                wanted = inputs.ids[prototypes.rows]
-        hint = "one column for each prototype, in the order of prototype_indices_."
+            wanted = self.value_names()
+            if set(columns) != set(wanted):
+                wanted = None if inputs.ids is None else inputs.ids[prototypes.rows]
         (metric,) = prototypes.metrics
-        values = inputs.read_matrix(P, metric, wanted, len(prototypes.rows), hint, n_threads)
+        values = inputs.read_matrix(P, metric, wanted, n_threads, len(prototypes.rows))
         return prototypes.convert(FittedMetric.clean, values)
 
     def scores(self, values: Floats) -> Floats:
@@ -113,16 +135,13 @@ class Predictor:
         decision = self.decision(values)
         places, contributions = self.reasons(values, decision)
         objects, places = np.repeat(np.arange(len(values)), places.shape[1]), places.ravel()
-        explanation = {
+        return {
             "object": objects,
             "prediction": self.labels(decision)[objects],
             "prototype": self.prototypes.rows[places],
             "prototype_label": self.prototypes.labels[places],
             "value": values[objects, places],
-        }
-        if contributions is not None:
-            explanation["contribution"] = contributions[objects, places]
-        return explanation
+        } | ({} if contributions is None else {"contribution": contributions[objects, places]})
 
 
 def winners(decision: Floats) -> Indices:

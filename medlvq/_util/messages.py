@@ -1,6 +1,7 @@
 """The text of errors and warnings, in parts, so that the command can use its own words for some."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Self
 
@@ -34,6 +35,19 @@ class Message(str):
 def message_of(error: BaseException) -> str:
     """``str(error)``, but with the parts of a `Message` kept."""
     return next((text for text in error.args if isinstance(text, Message)), str(error))
+
+
+def option(argument: str, flag: str) -> Phrase:
+    return Phrase(f"{argument} ({flag})", "option", flag=flag)
+
+
+@contextmanager
+def naming_file(path: object) -> Iterator[None]:
+    """Put the file's name before the message of any ``ValueError``."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(Message(f"{path}: ", message_of(error), ".")) from None
 
 
 def quoted(text: object) -> str:

@@ -8,8 +8,9 @@ from sklearn.utils import Tags
 from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.medoids import class_means, class_medoids
 from medlvq._base.training import read_training
-from medlvq._predictor import Features, View
+from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NearestCentroid
+from medlvq._predictor.predictor import Features
 
 
 class NearestMedoid(PrototypeClassifier):

@@ -6,8 +6,9 @@ import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
 from medlvq._base.training import read_training
-from medlvq._predictor import Features, View
+from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Votes
+from medlvq._predictor.predictor import Features
 from medlvq._util.checks import check_count
 
 

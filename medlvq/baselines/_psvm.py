@@ -1,17 +1,16 @@
 """The potential support vector machine (Hochreiter and Obermayer 2006)."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from medlvq._base.classifier import PrototypeClassifier
-from medlvq._base.training import read_training
-from medlvq._predictor import Features, View
+from medlvq._base.training import read_training, warn_unconverged
+from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Linear
+from medlvq._predictor.predictor import Features
 from medlvq._util.checks import check_number, require_memory
-from medlvq._util.messages import Message, Phrase
+from medlvq._util.messages import Phrase
 from medlvq._util.typing import Floats
 from medlvq.baselines._box_lasso import solve_box_lasso
 
@@ -85,14 +84,9 @@ class PSVM(PrototypeClassifier):
         epsilon = check_number("epsilon", self.epsilon)
         training = read_training(self, X, y)
         n_objects, n_classes = len(training.codes), len(training.classes)
-        require_memory(
-            8 * n_objects**2,
-            f"PSVM on {n_objects:,} objects",
-            Phrase(
-                "Use MedianMaxEnt, which works on a sample of candidates, or fewer objects.",
-                "smaller model",
-            ),
-        )
+        remedy = "Use MedianMaxEnt, which works on a sample of candidates, or fewer objects."
+        what = f"PSVM on {n_objects:,} objects"
+        require_memory(8 * n_objects**2, what, Phrase(remedy, "smaller model"))
         (source,), columns = training.sources, np.empty((n_objects, n_objects))
         for rows, block in source.blocks(np.arange(n_objects)):
             columns[:, rows] = source.metric.clean(block).T
@@ -102,16 +96,13 @@ class PSVM(PrototypeClassifier):
         targets = np.where(training.codes == classes[:, None], 1.0, -1.0)
         solutions = [solve_box_lasso(columns, t - t.mean(), epsilon, box) for t in targets]
         if not all(converged for _, converged in solutions):
-            advice = Phrase("; a larger epsilon converges sooner", "advice on an argument")
-            message = Message("PSVM did not converge. The model is usable", advice, ".")
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warn_unconverged("PSVM did not converge.", "a larger epsilon converges sooner")
         coef = np.array([a for a, _ in solutions])
         # A model that is only its intercept still needs a column to take its input's shape from.
         kept = np.flatnonzero(coef.any(axis=0)) if coef.any() else np.array([0])
         features = Features("values", centres[kept], scales[kept])
-        self._predictor = training.predictor(
-            kept, features, Linear(coef[:, kept], targets.mean(axis=1))
-        )
+        head = Linear(coef[:, kept], targets.mean(axis=1))
+        self._predictor = training.predictor(kept, features, head)
         return self
 
 

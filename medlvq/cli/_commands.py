@@ -9,9 +9,8 @@ from typing import Any
 import click
 
 import medlvq
-from medlvq._util.files import write_atomically
+from medlvq._util.files import check_output, write_atomically
 from medlvq.cli._models import MODELS, TUNED_MODELS, Settings
-from medlvq.cli._output import check_output
 
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import StrictUndefined, Template
 
 import medlvq
-from medlvq._predictor import Predictor
+from medlvq._predictor.predictor import Predictor
 from medlvq.cli import _figures as figures
 from medlvq.cli._describe import data_line, measures_table, method
 from medlvq.cli._evaluation import Evaluation

@@ -10,7 +10,7 @@ import pandas as pd
 
 import medlvq
 from medlvq._data.ids import has_ids
-from medlvq._predictor import Predictor
+from medlvq._predictor.predictor import Predictor
 from medlvq._util.messages import some_of
 from medlvq._util.typing import Array, Indices
 from medlvq.cli._console import Note

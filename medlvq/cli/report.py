@@ -11,11 +11,10 @@ with needs_extra("cli"):
     import pandas as pd
 
     from medlvq._util.checks import check_choice
-    from medlvq._util.files import write_atomically
+    from medlvq._util.files import check_output, write_atomically
     from medlvq.cli._describe import describe_evaluation
     from medlvq.cli._evaluation import evaluate_study
     from medlvq.cli._models import MODELS, Settings
-    from medlvq.cli._output import check_output
     from medlvq.cli._page import render_page
     from medlvq.cli._study import Study
 

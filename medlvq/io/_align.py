@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from medlvq._data.ids import IdMismatchError, aligned_rows, has_ids, square_ids
-from medlvq._util.messages import Message, some_of
-from medlvq.io._messages import option
+from medlvq._util.messages import Message, option, some_of
 
 
 def align(matrix: pd.DataFrame, labels: pd.Series) -> tuple[np.ndarray, np.ndarray]:

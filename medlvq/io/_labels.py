@@ -9,10 +9,9 @@ from statistics import mode
 
 import pandas as pd
 
-from medlvq._util.messages import Message, quoted, some_of
+from medlvq._util.messages import Message, naming_file, option, quoted, some_of
 from medlvq.io._dialect import is_number
 from medlvq.io._ids import is_id_heading, is_likely_id_heading, tidy, unique_ids
-from medlvq.io._messages import naming_file, option
 from medlvq.io._sheet import SheetRow, read_sheet
 
 _HEAD_ROWS = 100

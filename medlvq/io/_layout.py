@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from medlvq._util.messages import Message
+from medlvq._util.messages import Message, option
 from medlvq.io._dialect import BLANKS, is_number, is_word
 from medlvq.io._ids import is_likely_id_heading
-from medlvq.io._messages import format_option
 
 Head = Sequence[list[str]]
 
@@ -23,6 +22,7 @@ TABLES = {
     "numbers": (False, False),
 }
 FORMATS = (*TABLES, "pairs", "phylip", "npy")
+_OPTION = {name: option(f"format='{name}'", f"--format {name}") for name in FORMATS}
 _TABLE_WITH = {parts: name for name, parts in TABLES.items()}
 
 
@@ -71,7 +71,7 @@ def refuse_ids_read_as_values(matrix: pd.DataFrame, format: str) -> None:
             continue
         rest_is_matrix = len(rest) == len(rest.T) > 1 and np.ptp(rest.diagonal()) == 0
         if len(set(edge)) == len(edge) and (rest_is_matrix or (rest[:100] % 1).any()):
-            choice = format_option(other), " for ids, or ", format_option(format), " for values"
+            choice = _OPTION[other], " for ids, or ", _OPTION[format], " for values"
             raise ValueError(Message(f"the first {part} could hold ids or values; pass ", *choice))
 
 
@@ -134,9 +134,7 @@ def _refuse_numbered_pairs(header: list[str], rows: Head) -> None:
     if ids_recur:
         table = _TABLE_WITH[bool(header), _has_row_ids(header, rows)]
         doubt = "this could be a list of pairs whose ids are numbers, or a table of three columns"
-        raise ValueError(
-            Message(doubt, "; pass ", format_option("pairs"), " or ", format_option(table))
-        )
+        raise ValueError(Message(doubt, "; pass ", _OPTION["pairs"], " or ", _OPTION[table]))
 
 
 def _holds_numbers(cells: list[str]) -> bool:

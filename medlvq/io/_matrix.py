@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from medlvq._util.messages import quoted
+from medlvq._util.messages import naming_file, quoted
 from medlvq.io._dialect import find_dialect
 from medlvq.io._layout import FORMATS, TABLES, find_layout, refuse_ids_read_as_values
 from medlvq.io._lines import read_lines
-from medlvq.io._messages import naming_file
 from medlvq.io._npy import read_npy
 from medlvq.io._pairs import read_pairs
 from medlvq.io._phylip import read_phylip

@@ -1,31 +1,31 @@
 """The prototypes during a search, and the exact price of swapping one."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
-from medlvq._native import Matrix, NeighbourCache, Slots
+from medlvq._native import Matrix, NeighbourCache, Slots, thread_count
 from medlvq._predictor.heads import membership_log_odds
-from medlvq._util.typing import Codes, Floats, Indices
+from medlvq._util.typing import Floats, Indices
 from medlvq.objectives._confusion import Memberships
-from medlvq.objectives._objective import Objective
 
 _ROUNDING = 1e-12  # a smaller share of the merit is no gain
 # The kernels read the slot -1 as "swap nothing", whatever the column.
 NO_SLOT, FIRST_COLUMN = np.array([-1], dtype=np.intp), np.array([0], dtype=np.intp)
 
 
-@dataclass(frozen=True)
-class Problem:
-    """What a set of prototypes is judged by. Of two classes, the code 1 is positive."""
+class Options(NamedTuple):
+    """The checked arguments of `MedianLVQ` that steer a search."""
 
-    codes: Codes
-    weights: Floats
-    objective: Objective
     rule: str
+    init: str | Indices  # "medoids", "random", or training rows ordered by class
+    widths: Floats | None  # None for the automatic ones
+    use_bound: bool
     tol: float
+    max_iter: int
+    seed: int
 
 
 class Swap(NamedTuple):
@@ -41,23 +41,24 @@ class Codebook:
     """One prototype in each slot. Slots are ordered by class, and a slot keeps its class."""
 
     def __init__(
-        self, problem: Problem, candidates: Candidates, rows: Indices, sigma: float, n_threads: int
+        self,
+        problem: Problem,
+        options: Options,
+        candidates: Candidates,
+        rows: Indices,
+        sigma: float,
     ) -> None:
-        self.problem, self.objective, self.n_threads = problem, problem.objective, n_threads
-        self.rows, self.history = rows.copy(), list[tuple[float, float]]()  # of (sigma, merit)
-        columns = candidates.columns_of(rows)
-        self.slots = Slots(problem.rule, np.bincount(problem.codes[rows]).tolist())
-        self.any_column = candidates.matrices[0].take(columns[:1], 1)
+        self.problem, self.objective, self.options = problem, problem.objective, options
+        self.rows, self.sigma, self.n_threads = rows.copy(), sigma, thread_count(problem.n_threads)
+        self.history: list[tuple[float, float]] = []  # of (sigma, merit)
         # RSLVQ's width is a dissimilarity, so the kernels need it scaled as the columns are.
-        self._width_scale = candidates.scales[0] if problem.rule == "rslvq" else 1.0
-        self.sigma = sigma
+        self._width_scale = candidates.scales[0] if options.rule == "rslvq" else 1.0
+        columns, codes, weights = candidates.columns_of(rows), problem.codes, problem.weights
+        self.any_column = candidates.matrices[0].take(columns[:1], 1)
+        self.slots = Slots(options.rule, np.bincount(codes[rows]).tolist())
+        distances = candidates.read(columns, self.n_threads)
         self.cache = NeighbourCache(
-            self.slots,
-            candidates.read(columns, n_threads),
-            self.kernel_sigma,
-            problem.codes,
-            problem.weights,
-            n_threads,
+            self.slots, distances, self.kernel_sigma, codes, weights, self.n_threads
         )
 
     @property
@@ -70,7 +71,7 @@ class Codebook:
 
     @property
     def least_gain(self) -> float:
-        return max(self.problem.tol, _ROUNDING * abs(self.merit))
+        return max(self.options.tol, _ROUNDING * abs(self.merit))
 
     def set_width(self, sigma: float) -> None:
         if sigma != self.sigma:
@@ -104,5 +105,5 @@ class Codebook:
         codes, weights, scores = self.problem.codes, self.problem.weights, self.scores(swap)[0]
         # The terms of generalised EM are positive only if every object counts at least once.
         least = weights.min(initial=1.0, where=weights > 0)
-        log_odds = membership_log_odds(self.problem.rule, scores, self.sigma)
+        log_odds = membership_log_odds(self.slots.rule, scores, self.sigma)
         return Memberships(codes, weights / least, scores, log_odds)

@@ -1,34 +1,25 @@
 """The `MedianLVQ` estimator: from its arguments to a search, and from that to a predictor."""
 
-import warnings
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from medlvq._base.classifier import PrototypeClassifier
-from medlvq._base.scoring import Scoring, read_scoring
-from medlvq._base.training import Training, read_training
+from medlvq._base.problem import Problem, read_problem
+from medlvq._base.training import read_training, warn_unconverged
 from medlvq._base.validation import smoothed_peak, validate
 from medlvq._columns.candidates import Candidates
 from medlvq._columns.sampling import CandidateSampler
 from medlvq._data.folds import validation_folds
-from medlvq._predictor import Features, View
+from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NearestPrototype
-from medlvq._util.checks import (
-    check_choice,
-    check_count,
-    check_number,
-    check_rows,
-    is_option,
-    random_generator,
-)
-from medlvq._util.messages import Message, Phrase
-from medlvq._util.typing import Array, Floats, Indices
-from medlvq.lvq._codebook import Problem
-from medlvq.lvq._search import Search, Solution
-from medlvq.lvq._start import check_per_class
+from medlvq._predictor.predictor import Features
+from medlvq._util.checks import check_choice, check_count, check_number, is_option, random_generator
+from medlvq._util.typing import Floats
+from medlvq.lvq._codebook import Options
+from medlvq.lvq._search import fit_fold, resume, solve
+from medlvq.lvq._start import check_covers_classes, read_start
 from medlvq.lvq._widths import check_widths
 
 _AUTO_SIZES = (1, 2, 3, 5, 8, 12, 18, 27)  # prototypes for each class
@@ -193,103 +184,68 @@ class MedianLVQ(PrototypeClassifier):
         tol, max_iter = check_number("tol", self.tol), check_count("max_iter", self.max_iter)
         n_init, rng = check_count("n_init", self.n_init), random_generator(self.random_state)
         training = read_training(self, X, y, sample_weight)
-        scoring = read_scoring(self, training, trains_at_zero=True)
+        problem = read_problem(self, training, trains_at_zero=True)
         if use_bound:
-            _check_bound_exists(scoring, widths)
-        per_class, start = self._read_start(scoring)
+            _check_bound_exists(problem, widths)
+        is_auto = is_option(self.prototypes_per_class, "auto")
+        most = _AUTO_SIZES[-1] if is_auto else self.prototypes_per_class
+        per_class, start = read_start(problem, most, self.init)
 
-        sampler = CandidateSampler(training.sources, scoring.codes, training.weights, rng)
+        sampler = CandidateSampler(training.sources, problem.codes, problem.weights, rng)
         candidates = sampler.draw(self.candidates, per_class.sum(), start)
         if start is None or n_init > 1:
-            _check_covers_classes("candidates", scoring, candidates.rows[candidates.allowed])
-        problem = Problem(scoring.codes, training.weights, scoring.objective, rule, tol)
+            check_covers_classes("candidates", problem, candidates.rows[candidates.allowed])
         init, seed = self.init if start is None else start, int(rng.integers(2**63))
-        search = Search(
-            problem, init, widths, use_bound, max_iter, seed, training.n_threads, self.verbose
-        )
-
-        curve = None
-        if is_option(self.prototypes_per_class, "auto") and start is None:
-            curve = self._validation_curve(search, candidates, training, scoring)
-            peak = smoothed_peak(scoring.objective.sign * curve["objective"], reach=1)
+        options, curve = Options(rule, init, widths, use_bound, tol, max_iter, seed), None
+        if is_auto and start is None:
+            curve = _validation_curve(problem, options, candidates)
+            peak = smoothed_peak(problem.objective.sign * curve["objective"], reach=1)
             per_class = np.minimum(per_class, _AUTO_SIZES[peak])
-        solution = search.solve(candidates, per_class, n_init, self.n_jobs)
+        solution = solve(problem, options, candidates, per_class, n_init)
         for _ in range(sampler.n_redraws):
             del candidates
             candidates = sampler.redraw(solution.rows)
-            solution = search.resume(candidates, solution)
+            solution = resume(problem, options, candidates, solution)
         if not solution.converged:
             stop = f"MedianLVQ stopped at max_iter={max_iter} with swaps perhaps left to make."
-            advice = Phrase("; raise max_iter to finish", "advice on an argument")
-            message = Message(stop, " The model is usable", advice, ".")
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warn_unconverged(stop, "raise max_iter to finish")
 
         rows = solution.rows[np.lexsort((solution.rows, training.codes[solution.rows]))]
-        sigma = float(solution.history[-1][0])
-        head = NearestPrototype(rule, sigma, np.bincount(training.codes[rows]))
-        record = _record(solution, scoring) | {"validation_curve_": curve}
+        sigmas, values = np.array(solution.history).T * [[1], [problem.objective.sign]]
+        head = NearestPrototype(rule, float(sigmas[-1]), np.bincount(training.codes[rows]))
         predictor = training.predictor(
-            rows, Features("dissimilarities"), head, candidates.metrics, **record
+            rows,
+            Features("dissimilarities"),
+            head,
+            candidates.metrics,
+            history_={"sigma": sigmas, "objective": values},
+            objective_value_=float(values[-1]),
+            n_iter_=solution.n_iter,
+            validation_curve_=curve,
         )
-        self._predictor = scoring.with_cut(predictor, candidates, rows, training.weights)
+        self._predictor = problem.with_cut(predictor, candidates)
         return self
 
-    def _read_start(self, scoring: Scoring) -> tuple[Indices, Indices | None]:
-        """The most prototypes for each class, and any rows of ``init``, ordered by class."""
-        spec, codes = self.prototypes_per_class, scoring.codes
-        per_class = check_per_class(
-            _AUTO_SIZES[-1] if is_option(spec, "auto") else spec, scoring.classes
-        )
-        if is_option(self.init, "medoids") or is_option(self.init, "random"):
-            return np.minimum(per_class, np.bincount(codes)), None
-        rows = check_rows("init", self.init, len(codes), "'medoids', 'random'")
-        _check_covers_classes("init", scoring, rows)
-        return np.bincount(codes[rows]), rows[np.argsort(codes[rows], kind="stable")]
 
-    def _validation_curve(
-        self, search: Search, candidates: Candidates, training: Training, scoring: Scoring
-    ) -> dict[str, Array]:
-        members = [candidates.rows[columns] for columns in candidates.members]
-        # With few candidates a fold may hold all of one class's, and then it cannot be used.
-        folds = [
-            fold
-            for fold in validation_folds(scoring.codes, training.weights, search.seed)
-            if not any(np.isin(rows, fold).all() for rows in members)
-        ]
-        available = np.array(list(map(len, members)))
-        sizes = [size for size in _AUTO_SIZES if size <= available.max() and folds]
-        fit_fold = partial(search.fit_fold, candidates)
-        results = validate(fit_fold, sizes, folds, training, scoring, self.n_jobs, self.verbose)
-        return {
-            "prototypes_per_class": np.array(sizes, dtype=np.intp),
-            "n_prototypes": np.array(
-                [np.minimum(available, size).sum() for size in sizes], np.intp
-            ),
-            "objective": np.array([held_out.value(scoring.objective) for held_out in results]),
-        }
-
-
-def _record(solution: Solution, scoring: Scoring) -> dict[str, Any]:
-    sigmas, merits = np.array(solution.history).T
-    values = scoring.objective.sign * merits
+def _validation_curve(problem: Problem, options: Options, candidates: Candidates) -> dict:
+    members = [candidates.rows[columns] for columns in candidates.members]
+    folds = validation_folds(problem.codes, problem.weights, options.seed)
+    # With few candidates a fold may hold all of one class's, and then it cannot be used.
+    folds = [fold for fold in folds if not any(np.isin(rows, fold).all() for rows in members)]
+    available = np.array(list(map(len, members)))
+    sizes = [size for size in _AUTO_SIZES if size <= available.max() and folds]
+    results = validate(partial(fit_fold, options, candidates), problem, sizes, folds)
     return {
-        "history_": {"sigma": sigmas, "objective": values},
-        "objective_value_": float(values[-1]),
-        "n_iter_": solution.n_iter,
+        "prototypes_per_class": np.array(sizes, dtype=np.intp),
+        "n_prototypes": np.minimum.outer(np.array(sizes, dtype=np.intp), available).sum(axis=1),
+        "objective": np.array([held_out.value(problem.objective) for held_out in results]),
     }
 
 
-def _check_covers_classes(name: str, scoring: Scoring, rows: Indices) -> None:
-    per_class = np.bincount(scoring.codes[rows], minlength=len(scoring.classes))
-    if not per_class.all():
-        label = scoring.classes.tolist()[per_class.argmin()]
-        raise ValueError(f"{name} has no object of class {label!r}, and every class needs one.")
-
-
-def _check_bound_exists(scoring: Scoring, widths: Floats | None) -> None:
-    objective = scoring.objective
-    if len(scoring.classes) > 2:
-        fault = f"is for two classes, and y has {len(scoring.classes)}"
+def _check_bound_exists(problem: Problem, widths: Floats | None) -> None:
+    objective = problem.objective
+    if len(problem.classes) > 2:
+        fault = f"is for two classes, and y has {len(problem.classes)}"
     elif not (objective.gem_term or objective.pair_bound):
         fault = f"has no bound for {objective.name} as the objective"
     elif objective.bound_needs_width and widths is not None and widths[-1] == 0:

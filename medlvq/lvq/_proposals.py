@@ -43,16 +43,14 @@ class _SwapList:
 class Proposer:
     """Proposes swaps for a codebook, and sees from that codebook which of them were made."""
 
-    def __init__(
-        self, codebook: Codebook, candidates: Candidates, max_iter: int, rng: np.random.Generator
-    ) -> None:
-        self._codebook, self._candidates, self._max_iter = codebook, candidates, max_iter
+    def __init__(self, codebook: Codebook, candidates: Candidates) -> None:
+        self._codebook, self._candidates, self._pool = codebook, candidates, candidates
         self._is_exact = screen_is_exact(codebook)
         self._pool_size = max(_POOL, 4 * len(codebook.rows))
         self.n_iter, self.converged = 0, True
-        self._pool = candidates
         if len(candidates) > 2 * self._pool_size:
             allowed = np.flatnonzero(candidates.allowed)
+            rng = np.random.default_rng(codebook.options.seed + 1)
             sample = balanced_sample(candidates.codes[allowed], self._pool_size, rng)
             self._fill_pool(allowed[sample])
 
@@ -68,7 +66,7 @@ class Proposer:
     def _from_pool(self, *, thorough: bool) -> Generator[Swap, None, bool]:
         """Screen the pool again and again, until that leads to no swap. Says if any was made."""
         first_iter = self.n_iter
-        while self.n_iter < self._max_iter:
+        while self.n_iter < self._codebook.options.max_iter:
             self.n_iter += 1
             for swaps in self._lists(thorough):
                 if (yield from self._go_down(swaps)):
@@ -142,9 +140,8 @@ class Proposer:
             else:
                 places = np.argpartition(-table, size, axis=1)[:, :size]
             ranks = np.arange(n_slots).repeat(places.shape[1])
-            parts.append(
-                (first_slot + ranks, members[places.ravel()], table[ranks, places.ravel()])
-            )
+            places = places.ravel()
+            parts.append((first_slot + ranks, members[places], table[ranks, places]))
             first_slot += n_slots
         slots, columns, best = map(np.concatenate, zip(*parts, strict=True))
         is_open = best > -np.inf
@@ -152,11 +149,8 @@ class Proposer:
 
     def _verified(self, swaps: _SwapList) -> _SwapList:
         """The swaps that really gain, best first."""
-        codebook, matrix, merits = (
-            self._codebook,
-            self._pool.matrices[0],
-            np.empty(len(swaps.slots)),
-        )
+        codebook, matrix = self._codebook, self._pool.matrices[0]
+        merits = np.empty(len(swaps.slots))
         size = max(codebook.n_threads, _BATCH_CELLS // (len(matrix.array) * len(codebook.rows)))
         for begin in range(0, len(merits), size):
             part = slice(begin, begin + size)

@@ -82,13 +82,15 @@ def _rank_screen(codebook: Codebook) -> Screen:
     loss is that share, looked up in a table of the other classes' present scores.
     """
     scores, problem, sigma = codebook.scores(), codebook.problem, codebook.kernel_sigma
-    if problem.rule == "glvq":  # the area does not depend on sigma, so take one that fills the bins
+    if (
+        codebook.slots.rule == "glvq"
+    ):  # the area does not depend on sigma, so take one that fills the bins
         sigma = spread(scores.max(axis=0), problem.weights) or 1.0
     if len(scores) == 1:
         scores = np.concatenate([-scores, scores])
 
     # Bin each class's score by the membership that it leaves to the others, as the kernel does.
-    left = expit(-membership_log_odds(problem.rule, scores, sigma))
+    left = expit(-membership_log_odds(codebook.slots.rule, scores, sigma))
     class_weights = np.bincount(problem.codes, problem.weights)
     ranks = np.empty((len(scores), core.RANK_BINS + 1))
     for code, bins in enumerate(np.rint(left * core.RANK_BINS).astype(np.intp)):

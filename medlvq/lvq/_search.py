@@ -1,16 +1,15 @@
 """Around generalised EM: the start, the falling widths and the restarts."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
-from medlvq._native import thread_count
 from medlvq._util.parallel import run_tasks, threads_per_job
 from medlvq._util.progress import Progress
 from medlvq._util.typing import Floats, Indices
-from medlvq.lvq._codebook import Codebook, Problem
+from medlvq.lvq._codebook import Codebook, Options
 from medlvq.lvq._proposals import Proposer
 from medlvq.lvq._start import medoid_start, random_start
 from medlvq.lvq._widths import automatic_widths
@@ -25,62 +24,45 @@ class Solution:
     converged: bool
 
 
-@dataclass(frozen=True)
-class Search:
-    problem: Problem
-    init: str | Indices  # "medoids", "random", or training rows ordered by class
-    widths: Floats | None  # None for the automatic ones
-    use_bound: bool
-    max_iter: int
-    seed: int
-    n_threads: int
-    verbose: int
+def solve(
+    problem: Problem, options: Options, candidates: Candidates, per_class: Indices, n_init: int = 1
+) -> Solution:
+    """The best of `n_init` runs: the first from ``init``, and the others from random starts."""
+    rng, first = np.random.default_rng(options.seed), options.init
+    if isinstance(first, str) and first == "medoids":
+        first = medoid_start(problem, candidates, per_class, rng)
+    elif isinstance(first, str):
+        first = random_start(candidates, per_class, rng)
+    starts = [first, *(random_start(candidates, per_class, rng) for _ in range(n_init - 1))]
 
-    def solve(
-        self, candidates: Candidates, per_class: Indices, n_init: int = 1, n_jobs: int | None = None
-    ) -> Solution:
-        """The best of `n_init` runs: the first from `init`, and the others from random starts."""
-        problem, rng = self.problem, np.random.default_rng(self.seed)
-        if not isinstance(self.init, str):
-            first = self.init
-        elif self.init == "medoids":
-            first = medoid_start(candidates, per_class, problem.codes, problem.weights, rng)
-        else:
-            first = random_start(candidates, per_class, rng)
-        starts = [first, *(random_start(candidates, per_class, rng) for _ in range(n_init - 1))]
-
-        # All runs use the same widths, or their merits could not be compared.
-        widths = self.widths
-        if widths is None:
-            widths = automatic_widths(problem, candidates, first, thread_count(self.n_threads))
-        each = replace(self, n_threads=threads_per_job(self.n_threads, n_jobs, n_init))
-        runs = run_tasks(_run, (each, candidates, widths), starts, n_jobs)
-        return max(runs, key=lambda solution: solution.history[-1][1])
-
-    def resume(self, candidates: Candidates, solution: Solution) -> Solution:
-        """Go on from `solution`, at its last width, among other candidates."""
-        more = _run((self, candidates, np.array([solution.history[-1][0]])), solution.rows)
-        history, n_iter = solution.history + more.history[1:], solution.n_iter + more.n_iter
-        return replace(more, history=history, n_iter=n_iter)
-
-    def fit_fold(
-        self, candidates: Candidates, size: int, weights: Floats, n_threads: int
-    ) -> Iterator[Floats]:
-        """For validation: all objects' scores under `size` prototypes a class, with `weights`."""
-        problem, candidates = replace(self.problem, weights=weights), candidates.weighted(weights)
-        search = replace(self, problem=problem, n_threads=n_threads, verbose=0)
-        solution = search.solve(candidates, np.full(len(candidates.members), size))
-        yield Codebook(problem, candidates, solution.rows, solution.history[-1][0], 1).scores()
+    # All runs use the same widths, or their merits could not be compared.
+    if (widths := options.widths) is None:
+        widths = automatic_widths(problem, options.rule, candidates, first)
+    each = replace(problem, n_threads=threads_per_job(problem.n_threads, problem.n_jobs, n_init))
+    runs = run_tasks(_run, (each, options, candidates, widths), starts, problem.n_jobs)
+    return max(runs, key=lambda solution: solution.history[-1][1])
 
 
-def _run(shared: tuple[Search, Candidates, Floats], start: Indices) -> Solution:
-    search, candidates, widths = shared
-    objective, progress = search.problem.objective, Progress("MedianLVQ", search.verbose)
-    codebook = Codebook(
-        search.problem, candidates, start, widths[0], thread_count(search.n_threads)
+def resume(problem: Problem, options: Options, candidates: Candidates, start: Solution) -> Solution:
+    """Go on from `start`, at its last width, among other candidates."""
+    more = _run((problem, options, candidates, np.array([start.history[-1][0]])), start.rows)
+    return replace(
+        more, history=start.history + more.history[1:], n_iter=start.n_iter + more.n_iter
     )
-    rng = np.random.default_rng(search.seed + 1)
-    proposer, done = Proposer(codebook, candidates, search.max_iter, rng), 0.0
+
+
+def fit_fold(options: Options, candidates: Candidates, fold: Problem, size: int) -> list[Floats]:
+    """For validation: all objects' scores under `size` prototypes for each class."""
+    candidates = candidates.weighted(fold.weights)
+    solution = solve(fold, options, candidates, np.full(len(fold.classes), size))
+    return [Codebook(fold, options, candidates, solution.rows, solution.history[-1][0]).scores()]
+
+
+def _run(shared: tuple[Problem, Options, Candidates, Floats], start: Indices) -> Solution:
+    problem, options, candidates, widths = shared
+    codebook = Codebook(problem, options, candidates, start, widths[0])
+    proposer, objective = Proposer(codebook, candidates), problem.objective
+    progress, done = Progress("MedianLVQ", problem.verbose), 0.0
 
     def report(share: float | None = None) -> None:
         """Nobody knows how many sweeps are to come, so each is shown as half of what is left."""
@@ -92,7 +74,6 @@ def _run(shared: tuple[Search, Candidates, Floats], start: Indices) -> Solution:
     for stage, sigma in enumerate(widths, start=1):
         codebook.set_width(sigma)
         report((stage - 1) / len(widths))
-        proposals = proposer.swaps(final=stage == len(widths), on_sweep=report)
-        generalised_em(codebook, proposals, use_bound=search.use_bound)
+        generalised_em(codebook, proposer.swaps(final=stage == len(widths), on_sweep=report))
     report(1)
     return Solution(codebook.rows, codebook.history, proposer.n_iter, proposer.converged)

@@ -5,16 +5,32 @@ from typing import Any
 
 import numpy as np
 
+from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
 from medlvq._data.labels import class_index
 from medlvq._util.arrays import first_lowest
-from medlvq._util.checks import check_count
-from medlvq._util.typing import Array, Codes, Floats, Indices
+from medlvq._util.checks import check_count, check_rows, is_option
+from medlvq._util.typing import Array, Floats, Indices
 
 _SAMPLE = 200  # objects of a class; the search moves on from the medoids anyway
 
 
-def check_per_class(spec: Any, classes: Array) -> Indices:
+def read_start(problem: Problem, spec: Any, init: Any) -> tuple[Indices, Indices | None]:
+    """The most prototypes for each class, and any rows of ``init``, ordered by class."""
+    per_class, codes = _check_per_class(spec, problem.classes), problem.codes
+    if is_option(init, "medoids") or is_option(init, "random"):
+        return np.minimum(per_class, np.bincount(codes)), None
+    rows = check_rows("init", init, len(codes), "'medoids', 'random'")
+    check_covers_classes("init", problem, rows)
+    return np.bincount(codes[rows]), rows[np.argsort(codes[rows], kind="stable")]
+
+
+def check_covers_classes(name: str, problem: Problem, rows: Indices) -> None:
+    if absent := np.delete(problem.classes, problem.codes[rows]).tolist():
+        raise ValueError(f"{name} has no object of class {absent[0]!r}, and every class needs one.")
+
+
+def _check_per_class(spec: Any, classes: Array) -> Indices:
     """``prototypes_per_class`` as a number for each of `classes`."""
     name = "prototypes_per_class"
     if not isinstance(spec, Mapping):
@@ -22,9 +38,8 @@ def check_per_class(spec: Any, classes: Array) -> Indices:
         return np.full(len(classes), min(count, 2**31), dtype=np.intp)
     per_class = np.zeros(len(classes), dtype=np.intp)
     for label, count in spec.items():
-        per_class[class_index(classes, label, f"A key of {name}")] = min(
-            check_count(f"{name}[{label!r}]", count), 2**31
-        )
+        code = class_index(classes, label, f"A key of {name}")
+        per_class[code] = min(check_count(f"{name}[{label!r}]", count), 2**31)
     if not per_class.all():
         raise ValueError(f"{name} has no count for class {classes.tolist()[per_class.argmin()]!r}.")
     return per_class
@@ -40,14 +55,10 @@ def random_start(candidates: Candidates, per_class: Indices, rng: np.random.Gene
 
 
 def medoid_start(
-    candidates: Candidates,
-    per_class: Indices,
-    codes: Codes,
-    weights: Floats,
-    rng: np.random.Generator,
+    problem: Problem, candidates: Candidates, per_class: Indices, rng: np.random.Generator
 ) -> Indices:
     """The k-medoids of a sample of each class, as training rows ordered by class."""
-    start = []
+    start, codes, weights = [], problem.codes, problem.weights
     for code, (members, count) in enumerate(zip(candidates.members, per_class, strict=True)):
         if count >= len(members):
             start.append(members)

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
+from medlvq._native import thread_count
 from medlvq._util.checks import is_option
 from medlvq._util.typing import Floats, Indices
-from medlvq.lvq._codebook import Problem
 
 # Shares of the spread at the start. A wide sigma lets far objects pull, and a narrow one fits the
 # border. Converging at the wide ones first is worth 0.02 of held-out F1.
@@ -36,12 +37,10 @@ def check_widths(sigma: Any, rule: str) -> Floats | None:
     return widths.astype(np.float64)
 
 
-def automatic_widths(
-    problem: Problem, candidates: Candidates, start: Indices, n_threads: int
-) -> Floats:
+def automatic_widths(problem: Problem, rule: str, candidates: Candidates, start: Indices) -> Floats:
     """A falling schedule, from how the objects lie among the starting prototypes."""
     codes, weights = problem.codes, problem.weights
-    distances = candidates.read(candidates.columns_of(start), n_threads)
+    distances = candidates.read(candidates.columns_of(start), thread_count(problem.n_threads))
     ends = np.bincount(codes[start]).cumsum()
     nearest = np.stack([part.min(axis=0) for part in np.split(distances, ends[:-1])])
     nearest = np.minimum(nearest, 1e100)  # so that squares are finite
@@ -53,7 +52,7 @@ def automatic_widths(
         nearest[codes, objects] = np.inf
         far = nearest.min(axis=0)
 
-    if problem.rule == "glvq":
+    if rule == "glvq":
         margins = (far - near) / np.where(far + near > 0, far + near, 1)
         return _GLVQ_WIDTHS * (spread(margins, weights) or 1.0)
     margins = far**2 - near**2

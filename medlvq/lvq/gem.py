@@ -27,10 +27,10 @@ from medlvq.objectives._confusion import Confusion, Memberships
 from medlvq.objectives._objective import Bound
 
 
-def generalised_em(codebook: Codebook, proposals: Iterator[Swap], *, use_bound: bool) -> None:
+def generalised_em(codebook: Codebook, proposals: Iterator[Swap]) -> None:
     """Improve the prototypes in `codebook` until no proposal will do."""
     while True:
-        bound = e_step(codebook) if use_bound else None  # 1. Expectation.
+        bound = e_step(codebook) if codebook.options.use_bound else None  # 1. Expectation.
         swap = gm_step(codebook, bound, proposals)  # 2. Generalised maximisation.
         if swap is None:  # 3. If Theta_new = Theta_old, stop.
             return

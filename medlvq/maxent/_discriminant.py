@@ -10,8 +10,9 @@ from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.medoids import class_means, class_medoids
 from medlvq._base.training import read_training
 from medlvq._data.labels import class_index
-from medlvq._predictor import Features, View
+from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NaiveBayes
+from medlvq._predictor.predictor import Features
 from medlvq._util.checks import check_choice
 from medlvq._util.typing import Array, Codes, Floats
 from medlvq.maxent._exponential import SOLVERS, fit_exponential

@@ -7,19 +7,20 @@ from typing import Any, Self
 import numpy as np
 
 from medlvq._base.classifier import PrototypeClassifier
-from medlvq._base.scoring import Scoring, read_scoring
-from medlvq._base.training import Training, read_training
+from medlvq._base.problem import Problem, read_problem
+from medlvq._base.training import read_training
 from medlvq._base.validation import smoothed_peak, validate
 from medlvq._columns.candidates import Candidates
 from medlvq._columns.sampling import CandidateSampler
 from medlvq._data.folds import validation_folds
 from medlvq._native import thread_count
-from medlvq._predictor import Features, View
+from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Linear
+from medlvq._predictor.predictor import Features
 from medlvq._util.checks import check_count, check_number, is_option, random_generator
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
-from medlvq._util.typing import Array, Codes, Floats
+from medlvq._util.typing import Floats
 from medlvq.maxent._logistic import Logistic
 from medlvq.maxent._screening import Screener
 from medlvq.maxent._selection import Selection
@@ -155,24 +156,21 @@ class MedianMaxEnt(PrototypeClassifier):
         penalty = 1 / check_number("C", self.C, zero_allowed=False)
         rng = random_generator(self.random_state)
         training = read_training(self, X, y, sample_weight)
-        scoring = read_scoring(self, training, trains_at_zero=False)
+        problem = read_problem(self, training, trains_at_zero=False)
 
-        sampler = CandidateSampler(training.sources, scoring.codes, training.weights, rng)
-        candidates = sampler.draw(self.candidates, min(size, len(scoring.codes)))
+        sampler = CandidateSampler(training.sources, problem.codes, training.weights, rng)
+        candidates = sampler.draw(self.candidates, min(size, len(problem.codes)))
         seed, curve = int(rng.integers(2**63)), None
         if is_auto:
-            curve = self._validation_curve(candidates, training, scoring, penalty, seed)
+            curve = _validation_curve(problem, candidates, penalty, seed)
             # A measure at one cut is too noisy to choose by. Log-loss stops too soon: it punishes
             # the growing confidence of a model whose ranking, which is all that a tuned cut needs,
             # still improves.
             size = 1 + smoothed_peak(curve["auroc"], reach=10)
         size = min(size, int(candidates.allowed.sum()))
 
-        logistic, rng = (
-            Logistic(scoring.codes, training.weights, penalty),
-            np.random.default_rng(seed),
-        )
-        progress = Progress("MedianMaxEnt", self.verbose)
+        logistic = Logistic(problem.codes, problem.weights, penalty)
+        rng, progress = np.random.default_rng(seed), Progress("MedianMaxEnt", self.verbose)
         with serial_blas():
             selection = Selection(logistic)
             screener = Screener(candidates, logistic, rng, training.n_threads)
@@ -189,14 +187,14 @@ class MedianMaxEnt(PrototypeClassifier):
 
         keys, order = np.sort(selection.keys), np.argsort(selection.keys)
         features = Features("dissimilarities", *screener.moments(keys))
-        coef = scoring.sign * selection.fit.coef
+        coef = problem.sign * selection.fit.coef
         # With many classes a shift of all intercepts changes nothing, so they are made to sum to 0.
         intercept = coef[:, 0] - (coef[:, 0].mean() if len(coef) > 1 else 0)
         head = Linear(coef[:, 1:][:, order], intercept)
-        predictor = training.predictor(
+        model = training.predictor(
             keys, features, head, candidates.metrics, validation_curve_=curve
         )
-        self._predictor = scoring.with_cut(predictor, candidates, keys, training.weights)
+        self._predictor = problem.with_cut(model, candidates)
         return self
 
     def features(self, P: Any) -> Floats:
@@ -215,38 +213,25 @@ class MedianMaxEnt(PrototypeClassifier):
         predictor = self._predictor
         return predictor.features.of(predictor.read_values(P, self.n_threads), predictor.prototypes)
 
-    def _validation_curve(
-        self,
-        candidates: Candidates,
-        training: Training,
-        scoring: Scoring,
-        penalty: float,
-        seed: int,
-    ) -> dict[str, Array]:
-        folds = validation_folds(scoring.codes, training.weights, seed)
-        fit_fold = partial(_fit_fold, candidates, scoring.codes, penalty, seed)
-        sizes = [_MOST_AUTO_PROTOTYPES]
-        results = validate(fit_fold, sizes, folds, training, scoring, self.n_jobs, self.verbose)
-        return {
-            "n_prototypes": np.arange(1, len(results) + 1),
-            "objective": np.array([held_out.value(scoring.objective) for held_out in results]),
-            "auroc": np.array([held_out.value(AUROC) for held_out in results]),
-            "log_loss": np.array([held_out.log_loss() for held_out in results]),
-        }
+
+def _validation_curve(problem: Problem, candidates: Candidates, penalty: float, seed: int) -> dict:
+    folds = validation_folds(problem.codes, problem.weights, seed)
+    fit_fold = partial(_fit_fold, candidates, penalty, seed)
+    results = validate(fit_fold, problem, [_MOST_AUTO_PROTOTYPES], folds)
+    return {
+        "n_prototypes": np.arange(1, len(results) + 1),
+        "objective": np.array([held_out.value(problem.objective) for held_out in results]),
+        "auroc": np.array([held_out.value(AUROC) for held_out in results]),
+        "log_loss": np.array([held_out.log_loss() for held_out in results]),
+    }
 
 
 def _fit_fold(
-    candidates: Candidates,
-    codes: Codes,
-    penalty: float,
-    seed: int,
-    size: int,
-    weights: Floats,
-    n_threads: int,
+    candidates: Candidates, penalty: float, seed: int, fold: Problem, size: int
 ) -> Iterator[Floats]:
-    """For validation: all objects' scores after each pick, in a model fitted with `weights`."""
-    logistic, rng = Logistic(codes, weights, penalty), np.random.default_rng(seed)
+    """For validation: all objects' scores after each pick."""
+    logistic, n_threads = Logistic(fold.codes, fold.weights, penalty), thread_count(fold.n_threads)
     with serial_blas():
-        screener = Screener(candidates.weighted(weights), logistic, rng, thread_count(n_threads))
+        screener = Screener(candidates, logistic, np.random.default_rng(seed), n_threads)
         for fit in Selection(logistic).grow(screener, size):
             yield fit.coef @ fit.design

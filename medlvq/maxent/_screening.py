@@ -32,7 +32,7 @@ class Screener:
     def __init__(
         self, candidates: Candidates, logistic: Logistic, rng: np.random.Generator, n_threads: int
     ) -> None:
-        self.candidates = self._pool = candidates
+        self.candidates = self._pool = candidates.weighted(logistic.weights)
         self._logistic, self._rng, self._n_threads = logistic, rng, n_threads
         self._shares = logistic.weights / logistic.weights.sum()
         self._centres, self._variances = self._rough_moments()

@@ -49,30 +49,6 @@ def ratio(numerator: Any, denominator: Any) -> Floats:
     return numerator / np.where(denominator > 0, denominator, np.inf)
 
 
-# Each rate takes its numerator from `own` and its denominator from `total`. So with one object's
-# counts as `own` it is that object's share, and with the totals twice it is the rate itself.
-
-
-def sensitivity(own: Confusion, total: Confusion) -> Floats:
-    return ratio(own.tp, total.tp + total.fn)
-
-
-def specificity(own: Confusion, total: Confusion) -> Floats:
-    return ratio(own.tn, total.tn + total.fp)
-
-
-def precision(own: Confusion, total: Confusion) -> Floats:
-    return ratio(own.tp, total.tp + total.fp)
-
-
-def npv(own: Confusion, total: Confusion) -> Floats:
-    return ratio(own.tn, total.tn + total.fn)
-
-
-def jaccard(own: Confusion, total: Confusion) -> Floats:
-    return ratio(own.tp, total.tp + total.fp + total.fn)
-
-
 def mcc_root(c: Confusion) -> Floats:
     return np.sqrt((c.tp + c.fp) * (c.tn + c.fn)) * np.sqrt((c.tp + c.fn) * (c.tn + c.fp))
 

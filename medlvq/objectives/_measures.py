@@ -2,32 +2,44 @@
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from medlvq._util.checks import check_number
 from medlvq._util.typing import Floats
-from medlvq.objectives._confusion import (
-    Confusion,
-    jaccard,
-    matthews,
-    npv,
-    precision,
-    ratio,
-    sensitivity,
-    specificity,
-)
+from medlvq.objectives._confusion import Confusion, matthews, ratio
 from medlvq.objectives._objective import Objective
 from medlvq.objectives._pair_bounds import GMeanBound, GNpvBound, MccBound, RankBound
 
+# Each rate takes its numerator from `own` and its denominator from `total`. So with one object's
+# counts as `own` it is that object's share, and with the totals twice it is the rate itself.
+Share = Callable[[Confusion, Confusion], Floats]
 
-def _sum_of_shares(
-    name: str, share: Callable[[Confusion, Confusion], Floats], **traits: Any
-) -> Objective:
-    return Objective(
-        name, lambda c: share(c, c), gem_term=lambda own, c: 1 + share(own, c), **traits
-    )
+
+def _sensitivity(own: Confusion, total: Confusion) -> Floats:
+    return ratio(own.tp, total.tp + total.fn)
+
+
+def _specificity(own: Confusion, total: Confusion) -> Floats:
+    return ratio(own.tn, total.tn + total.fp)
+
+
+def _precision(own: Confusion, total: Confusion) -> Floats:
+    return ratio(own.tp, total.tp + total.fp)
+
+
+def _npv(own: Confusion, total: Confusion) -> Floats:
+    return ratio(own.tn, total.tn + total.fn)
+
+
+def _jaccard(own: Confusion, total: Confusion) -> Floats:
+    return ratio(own.tp, total.tp + total.fp + total.fn)
+
+
+def _sum_of_shares(name: str, share: Share, **traits: Any) -> Objective:
+    return Objective(name, lambda c: share(c, c), lambda own, c: 1 + share(own, c), **traits)
 
 
 def _many_class_mcc(c: Confusion) -> Floats:
@@ -94,15 +106,15 @@ class ACP(_WeightedMeasure):
             raise ValueError("At least one weight of ACP must be above 0.")
 
     def _share(self, own: Confusion, total: Confusion) -> Floats:
-        weights, rates = astuple(self), (sensitivity, precision, npv, specificity)
+        weights, rates = astuple(self), (_sensitivity, _precision, _npv, _specificity)
         shares = [weight * rate(own, total) for weight, rate in zip(weights, rates, strict=True)]
         return np.sum(shares, axis=0) / sum(weights)
 
 
 _BALANCED_ACCURACY = _sum_of_shares(
     "balanced_accuracy",
-    lambda own, c: (sensitivity(own, c) + specificity(own, c)) / 2,
-    many_classes=lambda c: sensitivity(c, c).mean(-1),
+    lambda own, c: (_sensitivity(own, c) + _specificity(own, c)) / 2,
+    many_classes=lambda c: _sensitivity(c, c).mean(-1),
     symmetric=True,
 )
 
@@ -110,35 +122,31 @@ _OBJECTIVES = [
     Objective(
         "accuracy",
         lambda c: ratio(c.tp + c.tn, c.tp + c.fp + c.fn + c.tn),
-        gem_term=lambda own, _: 1 + own.tp + own.tn,
+        lambda own, _: 1 + own.tp + own.tn,
         many_classes=lambda c: ratio(c.tp.sum(-1), (c.tp + c.fn).sum(-1)),
         symmetric=True,
         needs_two_true_classes=False,
     ),
-    Objective("sensitivity", lambda c: sensitivity(c, c), gem_term=lambda own, _: 1 + own.tp),
-    Objective("specificity", lambda c: specificity(c, c), gem_term=lambda own, _: 1 + own.tn),
-    _sum_of_shares("precision", precision),
-    _sum_of_shares("npv", npv),
-    Objective(
-        "fpr", lambda c: ratio(c.fp, c.fp + c.tn), gem_term=lambda own, _: 2 - own.fp, sign=-1
-    ),
-    Objective(
-        "fnr", lambda c: ratio(c.fn, c.fn + c.tp), gem_term=lambda own, _: 2 - own.fn, sign=-1
-    ),
+    Objective("sensitivity", lambda c: _sensitivity(c, c), lambda own, _: 1 + own.tp),
+    Objective("specificity", lambda c: _specificity(c, c), lambda own, _: 1 + own.tn),
+    _sum_of_shares("precision", _precision),
+    _sum_of_shares("npv", _npv),
+    Objective("fpr", lambda c: ratio(c.fp, c.fp + c.tn), lambda own, _: 2 - own.fp, sign=-1),
+    Objective("fnr", lambda c: ratio(c.fn, c.fn + c.tp), lambda own, _: 2 - own.fn, sign=-1),
     Objective(
         "fdr",
-        lambda c: 1 - precision(c, c),
-        gem_term=lambda own, c: 2 - ratio(own.fp, c.tp + c.fp),
+        lambda c: 1 - _precision(c, c),
+        lambda own, c: 2 - ratio(own.fp, c.tp + c.fp),
         sign=-1,
     ),
     _sum_of_shares("f1", FBeta(1)._share),
-    _sum_of_shares("jaccard", jaccard),
+    _sum_of_shares("jaccard", _jaccard),
     _sum_of_shares("acp", ACP()._share),
     _BALANCED_ACCURACY,
     Objective(
         "mcc",
         matthews,
-        _many_class_mcc,
+        many_classes=_many_class_mcc,
         symmetric=True,
         pair_bound=MccBound,
         counts_absent_classes=True,
@@ -147,15 +155,15 @@ _OBJECTIVES = [
     Objective("auroc", _BALANCED_ACCURACY.value, symmetric=True, ranks=True, pair_bound=RankBound),
     Objective(
         "g_mean",
-        lambda c: np.sqrt(sensitivity(c, c) * specificity(c, c)),
-        many_classes=lambda c: (sensitivity(c, c) ** (1 / c.tp.shape[-1])).prod(-1),
+        lambda c: np.sqrt(_sensitivity(c, c) * _specificity(c, c)),
+        many_classes=lambda c: (_sensitivity(c, c) ** (1 / c.tp.shape[-1])).prod(-1),
         symmetric=True,
         pair_bound=GMeanBound,
         bound_needs_width=True,
     ),
     Objective(
         "g_npv",
-        lambda c: np.sqrt(specificity(c, c) * npv(c, c)),
+        lambda c: np.sqrt(_specificity(c, c) * _npv(c, c)),
         pair_bound=GNpvBound,
         bound_needs_width=True,
     ),
@@ -173,11 +181,8 @@ def as_objective(spec: Any, argument: str = "objective") -> Objective:
         symmetric = isinstance(spec, ACP) and astuple(spec) == astuple(spec)[::-1]
         return _sum_of_shares(repr(spec), spec._share, symmetric=symmetric)
     if callable(spec):
-        return Objective(
-            "a user's function",
-            lambda counts: _call_user_function(spec, counts),
-            needs_two_predicted_classes=True,
-        )
+        value = partial(_call_user_function, spec)
+        return Objective("a user's function", value, needs_two_predicted_classes=True)
     raise ValueError(
         f"{argument} must be a function f(tp, fp, fn, tn), an FBeta, an ACP or one of "
         f"{', '.join(sorted(NAMED))}; got {spec!r}."

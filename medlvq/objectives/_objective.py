@@ -24,17 +24,17 @@ class Objective:
 
     name: str
     value: Callable[[Confusion], Floats]
-    # From the counts of each class against the rest, on the last axis. By default, their mean.
-    many_classes: Callable[[Confusion], Floats] | None = None
-    sign: int = 1  # -1 for a measure that is minimised
-    symmetric: bool = False  # It treats both classes alike, so neither need be named as positive.
-    ranks: bool = False  # It is the area under the ROC curve, and `value` serves only to set a cut.
-
     # For generalised EM. A sum over objects gives each one's positive term g, from its own share
     # of the counts and from the totals. A sum over pairs brings a bound of its own.
     gem_term: Callable[[Confusion, Confusion], Floats] | None = None
     pair_bound: Callable[[Memberships], Bound] | None = None
     bound_needs_width: bool = False  # With sigma = 0 no swap can raise its bound.
+
+    # From the counts of each class against the rest, on the last axis. By default, their mean.
+    many_classes: Callable[[Confusion], Floats] | None = None
+    sign: int = 1  # -1 for a measure that is minimised
+    symmetric: bool = False  # It treats both classes alike, so neither need be named as positive.
+    ranks: bool = False  # It is the area under the ROC curve, and `value` serves only to set a cut.
 
     # For predictions that lack a class.
     needs_two_true_classes: bool = True
@@ -68,9 +68,8 @@ class Objective:
             return float(np.mean(areas))
         if n_classes == 2:
             return self.sign * float(self.class_merit(*counts))
-        return float(
-            self._over_classes(*counts if self.counts_absent_classes else counts[:, present])
-        )
+        counts = counts if self.counts_absent_classes else counts[:, present]
+        return float(self._over_classes(*counts))
 
     def _over_classes(self, tp: Floats, fp: Floats, fn: Floats) -> Floats:
         sizes = tp + fn

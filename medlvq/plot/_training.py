@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from medlvq._data import ids
 from medlvq._data.labels import encode_labels
-from medlvq._predictor import Predictor
+from medlvq._predictor.predictor import Predictor
 from medlvq._util.typing import Codes, Floats, Indices
 
 

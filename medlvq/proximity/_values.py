@@ -14,6 +14,7 @@ from medlvq._util.typing import Array
 
 # A negative dissimilarity this small, next to the largest value, is rounding (as from 1 - cosine).
 _ROUNDING = 1e-5
+CellNamer = Callable[[int, int], str]
 _AS_SIMILARITIES = Phrase("pass metric='precomputed_similarity'", "as similarities")
 _AS_DISSIMILARITIES = Phrase("pass metric='precomputed'", "as dissimilarities")
 
@@ -52,12 +53,7 @@ def as_real_array(X: Any, name: str = "X") -> Array:
 
 
 def check_values(
-    values: Array,
-    describe: Callable[[int, int], str],
-    *,
-    signed: bool,
-    magnitude: float = 0.0,
-    n_threads: int = 1,
+    values: Array, describe: CellNamer, signed: bool, magnitude: float = 0.0, n_threads: int = 1
 ) -> tuple[float, float]:
     """Return the smallest and largest value, or raise an error that names the first bad cell.
 
@@ -75,16 +71,10 @@ def check_values(
         limit = -_ROUNDING * max(high, magnitude) if values.dtype.kind == "f" else 0
         if low < limit or low == -1:
             row, column = _first_cell(values, lambda block: (block < limit) | (block == -1))
-            raise ValueError(
-                Message(
-                    "Negative values in data: ",
-                    describe(row, column),
-                    f" is {values[row, column]:g}, and a dissimilarity cannot be negative. "
-                    "For similarities ",
-                    _AS_SIMILARITIES,
-                    ". PHYLIP writes -1 where it could not compute a distance: drop those objects.",
-                )
-            )
+            fault = f" is {values[row, column]:g}, and a dissimilarity cannot be negative."
+            found = Message("Negative values in data: ", describe(row, column), fault)
+            phylip = ". PHYLIP writes -1 where it could not compute a distance: drop those objects."
+            raise ValueError(Message(found, " For similarities ", _AS_SIMILARITIES, phylip))
     return low, high
 
 
@@ -101,10 +91,8 @@ def _value_range(values: Array, n_threads: int) -> tuple[float, float]:
     values = in_memory_order(values)
     if values.size <= CELLS_PER_CALL:
         return Matrix(values).value_range(n_threads)
-    ranges = np.array(
-        [Matrix(values[rows]).value_range(n_threads) for rows in row_blocks(values.shape)]
-    )
-    return float(ranges.min()), float(ranges.max())
+    ranges = [Matrix(values[rows]).value_range(n_threads) for rows in row_blocks(values.shape)]
+    return float(np.min(ranges)), float(np.max(ranges))
 
 
 def _first_cell(values: Array, is_bad: Callable[[Array], Array]) -> tuple[int, int]:

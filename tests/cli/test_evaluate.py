@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import medlvq
 from medlvq._data.folds import evaluation_folds
-from medlvq._evaluation.cross_validation import measure
+from medlvq._evaluation import measure
 from medlvq.cli import _evaluation
 from medlvq.cli._models import MODELS
 from medlvq.cli._study import Study

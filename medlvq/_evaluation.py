@@ -70,7 +70,7 @@ def cross_validate(
             known = np.searchsorted(classes, model.classes_)
             result.scores[np.ix_(test, known)] = _class_scores(model, held_out)
             outcome = codes[test], result.predicted[test], result.scores[test], positive
-            kept = len(model._predictor.prototypes) if hasattr(model, "_predictor") else 0
+            kept = len(model._predictor.prototypes.rows) if hasattr(model, "_predictor") else 0
             result.folds.append(
                 {name: measure(name, *outcome) for name in measures} | {"kept": kept}
             )
