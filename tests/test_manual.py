@@ -1,5 +1,6 @@
 """The manual's code runs, its links lead somewhere, and the examples work."""
 
+import doctest
 import inspect
 import re
 import runpy
@@ -14,15 +15,33 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def code_of(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    """Each block of Python, and the output that follows it, if any does."""
+    pattern = r"^```python\n(.*?)^```(?:\n\n```output\n(.*?)^```)?"
+    return re.findall(pattern, page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
-def test_the_code_runs(page, tmp_path, monkeypatch):
+def test_the_code_runs_and_prints_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     namespace = {}
-    for block in code_of(page):
+    for block, shown in code_of(page):
         exec(compile(block, page.name, "exec"), namespace)
+        printed = capsys.readouterr().out
+        assert not shown or printed.split() == shown.split()
+
+
+def public_objects():
+    modules = (medlvq, medlvq.objectives, medlvq.proximity, medlvq.io)
+    return [getattr(module, name) for module in modules for name in module.__all__]
+
+
+@pytest.mark.parametrize("public", public_objects(), ids=lambda public: public.__name__)
+def test_the_example_in_a_docstring_runs(public, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = doctest.DocTestParser().get_doctest(public.__doc__, {}, public.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
+    assert not failed
+    assert attempted or public in (medlvq.load, medlvq.show_versions)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

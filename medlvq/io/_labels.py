@@ -37,6 +37,14 @@ def read_labels(path: str | PathLike[str], column: str | None = None) -> pd.Seri
     ------
     ValueError
         If the column is unknown or ambiguous, an id is repeated, or the file is malformed.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from medlvq.io import read_labels
+    >>> _ = Path("samples.csv").write_text("id,site\\n001,gut\\n002,skin\\n")
+    >>> read_labels("samples.csv").to_dict()
+    {'001': 'gut', '002': 'skin'}
     """
     if column is not None and not isinstance(column, str):
         raise TypeError(f"column must be a heading, as text, not {column!r}.")

@@ -43,6 +43,16 @@ def read_matrix(path: str | PathLike[str], *, format: str | None = None) -> pd.D
     ------
     ValueError
         If the file is ambiguous, incomplete or malformed.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from medlvq.io import read_matrix
+    >>> _ = Path("distances.csv").write_text(",a,b\\na,0,3\\nb,3,0\\n")
+    >>> read_matrix("distances.csv")
+         a    b
+    a  0.0  3.0
+    b  3.0  0.0
     """
     if format is not None and format not in FORMATS:
         raise ValueError(f"Unknown format {quoted(format)}; choose from {', '.join(FORMATS)}.")

@@ -24,12 +24,19 @@ class Proximity(BaseEstimator):
     _cells_per_block = 2**20
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the context, if the measure has one, from the training objects."""
+        """Learn the context, if the measure has one, from the training objects.
+
+        Parameters
+        ----------
+        X : N objects
+        y : array-like of shape (N,), default=None
+            Only a measure that learns from labels needs them.
+        """
         self._learn(self._read(X), y)
         return self
 
     def pairwise(self, A: Any, B: Any) -> Floats:
-        """The value for each object in `A` (rows) and each in `B` (columns)."""
+        """The values of the objects in `A` to those in `B`, of shape (len(A), len(B))."""
         rows, columns = self._read(A), self._read(B)
         if self._takes_table and rows.shape[1] != columns.shape[1]:
             raise ValueError(f"A has {rows.shape[1]} features, but B has {columns.shape[1]}.")

@@ -23,6 +23,13 @@ class ResidualEntropy(TableProximity):
     ----------
     rows : {"sets", "records"}, default="sets"
         Whether a row's features are its 1s, or all its (attribute, value) pairs.
+
+    Examples
+    --------
+    >>> from medlvq.proximity import ResidualEntropy
+    >>> sets = [[1, 1, 0], [1, 0, 1], [0, 0, 1]]
+    >>> ResidualEntropy().fit(sets).pairwise(sets[:1], sets).round(2)
+    array([[ 1.58, -0.5 , -1.08]])
     """
 
     _cells_per_block = 2**18

@@ -42,6 +42,13 @@ class Batched(Proximity):
         of shape ``(len(A), len(B))``.
     is_similarity : bool, default=False
         Whether a larger value means more alike.
+
+    Examples
+    --------
+    >>> from scipy.spatial.distance import cdist
+    >>> from medlvq.proximity import Batched
+    >>> Batched(cdist).pairwise([[0, 0]], [[3, 4], [0, 1]])
+    array([[5., 1.]])
     """
 
     _prefer = "processes"

@@ -12,7 +12,14 @@ from medlvq.proximity._tables import TableProximity, distinct_values, value_code
 
 
 class Counting(TableProximity):
-    """The number of positions at which two rows agree. Values may be of any type."""
+    """The number of positions at which two rows agree. Values may be of any type.
+
+    Examples
+    --------
+    >>> from medlvq.proximity import Counting
+    >>> Counting().pairwise([["red", "round"]], [["red", "long"], ["red", "round"]])
+    array([[1., 2.]])
+    """
 
     def _block(self, A: Array, B: Array, n_threads: int) -> Floats:
         return _agreements(A, B)
@@ -33,6 +40,12 @@ class Tversky(TableProximity):
     form : {"ratio", "contrast"}, default="ratio"
     rows : {"sets", "records"}, default="sets"
         Whether a row's features are its 1s, or all its (attribute, value) pairs.
+
+    Examples
+    --------
+    >>> from medlvq.proximity import Tversky
+    >>> Tversky(0.5, 0.5).pairwise([[1, 1, 0]], [[1, 1, 1], [0, 0, 1]])
+    array([[0.8, 0. ]])
     """
 
     def __init__(
@@ -78,6 +91,13 @@ class Lin(TableProximity):
     ----------
     rows : {"sets", "records"}, default="sets"
         Whether a row's features are its 1s, or all its (attribute, value) pairs.
+
+    Examples
+    --------
+    >>> from medlvq.proximity import Lin
+    >>> sets = [[1, 1, 0], [1, 0, 1], [0, 0, 1]]
+    >>> Lin().fit(sets).pairwise(sets[:1], sets).round(2)
+    array([[1.  , 0.21, 0.  ]])
     """
 
     def __init__(self, *, rows: str = "sets") -> None:

@@ -20,6 +20,13 @@ class ValueDifference(TableProximity):
     ----------
     k : float, default=1
     r : float, default=2
+
+    Examples
+    --------
+    >>> from medlvq.proximity import ValueDifference
+    >>> records, y = [["red"], ["pink"], ["green"]], ["ripe", "ripe", "raw"]
+    >>> ValueDifference().fit(records, y).pairwise(records[:1], records)
+    array([[0., 0., 4.]])
     """
 
     is_similarity = False

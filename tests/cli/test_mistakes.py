@@ -1,8 +1,12 @@
+import ast
+import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import medlvq
+from medlvq.cli._console import _WORDS, reason
 
 
 @pytest.mark.parametrize(
@@ -72,3 +76,27 @@ def test_ctrl_c_ends_quietly(command, monkeypatch):
     result = command("fit d.csv y.csv -o m.json --positive ill")
     assert (result.status, result.err.strip()) == (130, "")
     assert not Path("m.json").exists()
+
+
+def test_the_command_has_words_for_every_phrase_of_the_library():
+    sources = (path.read_text("utf-8") for path in Path(medlvq.__file__).parent.rglob("*.py"))
+    calls = [node for source in sources for node in ast.walk(ast.parse(source))]
+    phrases = [call for call in calls if getattr(getattr(call, "func", 0), "id", 0) == "Phrase"]
+    assert {phrase.args[1].value for phrase in phrases} == _WORDS.keys()
+
+
+def test_an_error_keeps_its_parts_on_the_way_from_a_worker():
+    with pytest.raises(ValueError, match=r"X\[0, 1\] is NaN") as caught:
+        medlvq.KNeighbors().fit(np.array([[0, np.nan], [1, 0]]), [0, 1])
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert reason(error).startswith("the cell [0, 1] (counted from 0) is NaN")
+
+
+def test_a_users_own_text_is_never_reworded(command, samples):
+    samples.assign(kind="X holds {it}")["kind"].to_csv("y.csv")
+    assert "the label 'X holds {it}'" in command("fit d.csv y.csv -o m.json").error
+
+
+def test_the_options_that_settle_a_doubt_are_named_as_flags(command):
+    Path("d.csv").write_text("1,2,0.5\n1,3,0.5\n2,3,0.5\n3,4,0.5\n")
+    assert command("fit d.csv y.csv -o m").error.endswith("--format pairs or --format numbers.")
