@@ -8,7 +8,9 @@ import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
 from medlvq._columns.metric import as_proximity, is_precomputed
-from medlvq._model_file.schema import ESTIMATORS, PROXIMITIES, Sizes, check_fitted, rules_of
+from medlvq._model_file.metrics import PROXIMITIES
+from medlvq._model_file.rules import Sizes
+from medlvq._model_file.schema import ESTIMATORS, check_fitted, rules_of
 from medlvq._model_file.values import decode, encode
 from medlvq._predictor.attributes import from_attributes
 from medlvq._predictor.heads import Votes
