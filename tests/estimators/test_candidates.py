@@ -96,3 +96,26 @@ def test_objects_of_weight_zero_change_nothing(make, candidates):
     assert w[model.prototype_indices_].all()
     np.testing.assert_array_equal(model.prototype_indices_, other.prototype_indices_)
     assert model.threshold_ == pytest.approx(other.threshold_)
+
+
+def test_no_sample_spends_a_column_on_an_object_of_weight_zero():
+    (X, y), w = blobs(400), np.arange(400) % 2.0
+    source, rng = MetricSource(Batched(cdist), X, X), np.random.default_rng(0)
+    with config_context(working_memory=0.05):
+        sampler = CandidateSampler([source], y.astype(np.int32), w, rng)
+    first = sampler.draw("auto", 1)
+    for sample in (first, sampler.redraw(first.keys[:2])):
+        assert w[sample.rows].all()
+
+
+@each_searcher
+def test_the_model_keeps_the_origin_that_it_was_trained_with(make):
+    (X, y), maxima = blobs(900), []
+
+    def products(A, B):
+        maxima.append((A @ B.T).max())
+        return A @ B.T
+
+    with config_context(working_memory=0.01):
+        model = make(metric=Batched(products, is_similarity=True), random_state=1).fit(X, y)
+    assert model.largest_value_ == maxima[0] < max(maxima)

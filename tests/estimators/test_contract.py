@@ -1,6 +1,7 @@
 """What every estimator promises: scikit-learn's contract, the serving path, and the thresholds."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from medlvq import MedianLVQ, MedianMaxEnt
+from medlvq.objectives._cut import best_cut
+from medlvq.objectives._measures import NAMED
 from medlvq.proximity import Batched
 
 
@@ -113,6 +116,8 @@ def test_explanations_add_up(make, n_classes):
         scores = scores if n_classes == 2 else scores.max(axis=1)
         intercepts = scores - why.groupby("object")["contribution"].sum()
         assert intercepts.groupby(model.predict(D)).agg(np.ptp).max() < 1e-9
+        favour = why["contribution"] * (2 * why["prediction"] - 1 if n_classes == 2 else 1)
+        assert favour.groupby(why["object"]).is_monotonic_decreasing.all()
 
 
 @each_searcher
@@ -130,6 +135,14 @@ def test_a_threshold_moves_predictions_and_never_probabilities(make, pos_label):
     tuned = make(pos_label=pos_label, threshold="f1").fit(D, y)
     best = max(f1_score(y == pos_label, scores >= cut) for cut in scores)
     assert f1_score(y, tuned.predict(D), pos_label=pos_label) == pytest.approx(best)
+
+
+def test_a_cut_follows_the_weights_and_of_equal_cuts_is_the_nearest_to_zero():
+    labels, scores = np.array([0, 1, 0, 1]), np.array([-4.0, -2, 0, 2])
+    cut = partial(best_cut, NAMED["accuracy"], labels)
+    assert cut(scores, np.ones(4)) == 1
+    assert cut(scores + 2, np.ones(4)) == -1
+    assert cut(scores, np.array([1.0, 2, 1, 1])) == -3
 
 
 @each_searcher

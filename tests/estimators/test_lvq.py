@@ -92,15 +92,15 @@ def test_a_problem_large_enough_for_a_pool_also_ends_with_no_swap_left():
     [({"objective": "auroc"}, 2), ({"rule": "rslvq"}, 2), ({}, 4), ({"objective": "auroc"}, 3)],
 )
 def test_a_screen_gets_most_of_what_pricing_every_swap_gets(options, n_classes, monkeypatch):
-    D, y = matrix(600, n_classes)
+    (D, y), w = matrix(600, n_classes), np.where(np.arange(600) % 4, 0.02, 1)
     make = partial(
         MedianLVQ, 2, sigma=1.0 if "rule" in options else 0.05, random_state=0, **options
     )
     monkeypatch.setattr("medlvq.lvq._proposals._LONG_LIST_CELLS", 1)
-    screened = make().fit(D, y)
+    screened = make().fit(D, y, w)
     monkeypatch.setattr("medlvq.lvq._proposals._LONG_LIST_CELLS", 2**30)
     monkeypatch.setattr("medlvq.lvq._proposals._POOL", 600)
-    finished = make().set_params(init=screened.prototype_indices_).fit(D, y)
+    finished = make().set_params(init=screened.prototype_indices_).fit(D, y, w)
     won = screened.objective_value_ - screened.history_["objective"][0]
     assert finished.objective_value_ - screened.objective_value_ < 0.2 * won
 
@@ -168,6 +168,29 @@ def test_a_weight_counts_an_object_that_many_times(rule, sigma, solver, name):
             weighted.prototype_indices_, rows[repeated.prototype_indices_]
         )
     assert w[weighted.prototype_indices_].all()
+
+
+def test_the_start_is_the_weighted_k_medoids_of_each_class():
+    # Added greedily, the first medoid lies between the two clusters, and only re-centring moves it.
+    x = np.r_[0, 1, 2, 9, 20, 21, 22, 100, 101, 102][:, None]
+    y, w = x[:, 0] > 50, np.r_[np.ones(9), 9]
+    model = MedianLVQ({False: 2, True: 1}, metric="cityblock", tol=9).fit(x, y, w)
+    assert model.prototypes_[:, 0].tolist() == [1, 21, 102]
+
+
+def test_no_swap_gains_less_than_tol():
+    D, y = asymmetric(120)
+    make = partial(MedianLVQ, sigma=0.1, init="random", random_state=0)
+    for solver in ("swap", "gem"):
+        loose, tight = (make(solver=solver, tol=tol).fit(D, y).history_ for tol in (0.01, 0))
+        assert np.diff(tight["objective"]).min() < 0.01 < np.diff(loose["objective"]).min()
+
+
+def test_gem_gives_the_same_model_for_weights_below_one():
+    D, y = asymmetric(60)
+    w = 1.0 + np.arange(60) % 3
+    model, scaled = (MedianLVQ(solver="gem").fit(D, y, w * unit) for unit in (1, 2.0**-12))
+    np.testing.assert_allclose(model.history_["objective"], scaled.history_["objective"])
 
 
 def test_restarts_keep_the_best_and_never_do_worse():
