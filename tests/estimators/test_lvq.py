@@ -15,6 +15,7 @@ from sklearn.metrics import balanced_accuracy_score, fbeta_score
 
 from medlvq import MedianLVQ
 from medlvq.lvq._codebook import Codebook
+from medlvq.lvq._proposals import Proposer
 from medlvq.objectives import ACP, FBeta
 
 each_objective = pytest.mark.parametrize("name", reference.OBJECTIVES)
@@ -92,15 +93,15 @@ def test_a_problem_large_enough_for_a_pool_also_ends_with_no_swap_left():
     [({"objective": "auroc"}, 2), ({"rule": "rslvq"}, 2), ({}, 4), ({"objective": "auroc"}, 3)],
 )
 def test_a_screen_gets_most_of_what_pricing_every_swap_gets(options, n_classes, monkeypatch):
-    (D, y), w = matrix(600, n_classes), np.where(np.arange(600) % 4, 0.02, 1)
+    D, y = matrix(600, n_classes)
     make = partial(
         MedianLVQ, 2, sigma=1.0 if "rule" in options else 0.05, random_state=0, **options
     )
     monkeypatch.setattr("medlvq.lvq._proposals._LONG_LIST_CELLS", 1)
-    screened = make().fit(D, y, w)
+    screened = make().fit(D, y)
     monkeypatch.setattr("medlvq.lvq._proposals._LONG_LIST_CELLS", 2**30)
     monkeypatch.setattr("medlvq.lvq._proposals._POOL", 600)
-    finished = make().set_params(init=screened.prototype_indices_).fit(D, y, w)
+    finished = make().set_params(init=screened.prototype_indices_).fit(D, y)
     won = screened.objective_value_ - screened.history_["objective"][0]
     assert finished.objective_value_ - screened.objective_value_ < 0.2 * won
 
@@ -150,7 +151,15 @@ def test_automatic_widths_follow_the_spread_at_the_start(rule, sigma):
 @each_rule
 @pytest.mark.parametrize("solver", ["swap", "gem"])
 @pytest.mark.parametrize("name", ["f1", "mcc", "auroc"])
-def test_a_weight_counts_an_object_that_many_times(rule, sigma, solver, name):
+def test_a_weight_counts_an_object_that_many_times(rule, sigma, solver, name, monkeypatch):
+    first_screens = {}
+
+    def watched(proposer, pool, screen=Proposer._screen):
+        gains = screen(proposer, pool)
+        first_screens.setdefault(pool.n_objects, gains[:, pool.allowed])
+        return gains
+
+    monkeypatch.setattr(Proposer, "_screen", watched)
     D, y = asymmetric(40)
     w = np.random.default_rng(1).integers(0, 4, 40)
     rows = np.repeat(np.arange(40), w)
@@ -162,6 +171,7 @@ def test_a_weight_counts_an_object_that_many_times(rule, sigma, solver, name):
         D[np.ix_(rows, rows)], y[rows]
     )
     assert weighted.sigma_ == pytest.approx(repeated.sigma_)
+    np.testing.assert_allclose(*first_screens.values(), atol=1e-4)
     assert weighted.history_["objective"][0] == pytest.approx(repeated.history_["objective"][0])
     if name != "auroc":  # its many exact ties may be broken either way
         np.testing.assert_array_equal(

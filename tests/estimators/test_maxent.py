@@ -82,6 +82,17 @@ def test_each_pick_is_the_literal_one(n_classes, seed):
     assert MedianMaxEnt(5).fit(D, y).prototype_indices_.tolist() == sorted(chosen)
 
 
+def test_an_exchange_that_would_raise_the_loss_is_not_made(monkeypatch):
+    def grown_only(selection, screener, revise=Selection.revise):
+        before = selection.keys
+        screener.best = lambda *_: (0, np.zeros(60))  # It offers a feature that tells nothing.
+        yield from revise(selection, screener)
+        assert selection.keys == before
+
+    monkeypatch.setattr(Selection, "revise", grown_only)
+    assert 0 not in MedianMaxEnt(3).fit(*matrix()).prototype_indices_
+
+
 def test_a_sweep_finds_the_one_telling_column_that_the_pool_lacks(monkeypatch):
     rng = np.random.default_rng(0)
     D, y = rng.random((600, 600)), rng.integers(0, 2, 600)
@@ -109,6 +120,7 @@ def test_coefficients_favour_the_second_class_whichever_is_positive():
     log_odds = model.features(model.transform(D)) @ model.coef_[0] + model.intercept_
     np.testing.assert_allclose(model.predict_proba(D)[:, 1], expit(log_odds))
     np.testing.assert_array_equal(model.predict(D) == 0, -log_odds > model.threshold_)
+    np.testing.assert_allclose(model.coef_, MedianMaxEnt(4).fit(D, y).coef_, atol=1e-6)
 
 
 def test_a_weight_counts_an_object_that_many_times():
