@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from medlvq._versions import show_versions
     from medlvq.baselines import PSVM, KNeighbors, NearestMedoid
     from medlvq.lvq import MedianLVQ
-    from medlvq.maxent import MedianMaxEnt, SimilarityDiscriminant
+    from medlvq.maxent import KernelMaxEnt, MedianMaxEnt, SimilarityDiscriminant
 
 __version__ = "0.1.0"
 __all__ = [
     "PSVM",
     "KNeighbors",
+    "KernelMaxEnt",
     "MedianLVQ",
     "MedianMaxEnt",
     "NearestMedoid",

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from medlvq._columns.metric import is_precomputed
-from medlvq._predictor.attributes import View, from_attributes
+from medlvq._predictor.attributes import MetricView, View, from_attributes
 from medlvq._predictor.predictor import Predictor
 from medlvq._util.checks import is_option
 from medlvq._util.typing import Array, Floats
@@ -45,7 +45,8 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
     is_similarity_ : bool
         Whether a larger value of the metric means more alike.
     largest_value_ : float
-        The largest value of the metric that `fit` saw.
+        The largest value of the metric that `fit` saw. With several metrics, these last three are
+        lists with an entry for each.
     """
 
     metric: Any
@@ -59,9 +60,9 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
     n_features_in_ = View("inputs.n_features", optional=True)
     feature_names_in_ = View("inputs.feature_names", optional=True)
     ids_ = View("inputs.ids")
-    proximity_ = View("prototypes.metrics.0.proximity")
-    is_similarity_ = View("prototypes.metrics.0.is_similarity")
-    largest_value_ = View("prototypes.metrics.0.largest")
+    proximity_ = MetricView("proximity")
+    is_similarity_ = MetricView("is_similarity")
+    largest_value_ = MetricView("largest")
 
     def predict(self, X: Any) -> Array:
         """Classify objects.
@@ -203,7 +204,7 @@ class PrototypeClassifier(
             Columns for ``pandas.DataFrame``, with a row for each object and each prototype that
             decided it, the most telling first: ``object`` (a row of `X`), ``prediction``,
             ``prototype`` (a training row), ``prototype_label``, ``value`` (the metric's) and, for
-            linear models, ``contribution``.
+            linear models, ``contribution``. With several metrics, ``metric`` has each one's name.
         """
         predictor = self._predictor
         blocks = predictor.value_blocks(X, self.n_threads, self.n_jobs)

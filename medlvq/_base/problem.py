@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from scipy.special import expit
+
 from medlvq._base.training import Training
 from medlvq._columns.candidates import Candidates
 from medlvq._data.labels import positive_class
@@ -43,8 +45,21 @@ class Problem:
         if not isinstance(threshold := self.threshold, float):
             values = candidates.values(predictor.prototypes.keys(len(self.codes)))
             threshold = self.threshold_for(self.sign * predictor.scores(values))
-        pos_label = self.classes[1] if len(self.classes) == 2 else None
-        return replace(predictor, cut=Cut(threshold, pos_label))
+        return replace(predictor, cut=self._cut_at(threshold))
+
+    def expected_cut(self, log_odds: Floats) -> Cut:
+        """The cut for calibrated, held-out log-odds of the objects that have a weight.
+
+        Each object counts as positive by its probability. The objective of those expected counts
+        is smooth in the cut, where that of the labels has a peak wherever a few happen to cluster.
+        """
+        if isinstance(self.threshold, float):
+            return self._cut_at(self.threshold)
+        weights = self.weights[self.weights > 0]
+        return self._cut_at(best_cut(self.threshold, expit(log_odds), log_odds, weights))
+
+    def _cut_at(self, threshold: float) -> Cut:
+        return Cut(threshold, self.classes[1] if len(self.classes) == 2 else None)
 
 
 def read_problem(model: Any, training: Training, *, trains_at_zero: bool) -> Problem:

@@ -1,14 +1,22 @@
 """The two ends of every `fit`: checking its input, and making a predictor of its result."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from medlvq._columns.inputs import Inputs, cell_namer, read_training_matrix, read_training_objects
-from medlvq._columns.metric import as_proximity, is_precomputed
+from medlvq._columns.inputs import (
+    Inputs,
+    cell_namer,
+    layers_of,
+    read_training_matrix,
+    read_training_objects,
+)
+from medlvq._columns.metric import as_proximity, is_precomputed, named_metrics
 from medlvq._columns.sources import MatrixSource, MetricSource, Source
 from medlvq._data.ids import aligned_rows, row_ids
 from medlvq._data.labels import encode_labels
@@ -16,7 +24,7 @@ from medlvq._native import thread_count
 from medlvq._predictor.heads import Head
 from medlvq._predictor.predictor import Features, Predictor, Prototypes
 from medlvq._util.checks import check_weights, check_workers
-from medlvq._util.messages import Message, Phrase
+from medlvq._util.messages import Message, Phrase, naming_metric
 from medlvq._util.typing import Array, Codes, Floats, Indices
 from medlvq.proximity._values import check_values, warn_if_reversed
 
@@ -33,35 +41,74 @@ class Training:
     n_threads: int
 
     def predictor(
-        self, keys: Indices, features: Features, head: Head, metrics: tuple = (), **record: Any
+        self,
+        keys: Indices,
+        features: Features,
+        head: Head,
+        metrics: tuple = (),
+        importances: Any = (1,),
+        **record: Any,
     ) -> Predictor:
         """The model that keeps `keys`. Its `metrics` are by default those of the sources now."""
         metrics = metrics or tuple(source.metric for source in self.sources)
         places, rows = np.divmod(keys, len(self.codes))
-        labels, objects = self.classes[self.codes[rows]], self.sources[0].kept_objects(rows)
-        prototypes = Prototypes(metrics, places, rows, labels, objects)
+        kept = [source.kept_objects(rows[places == m]) for m, source in enumerate(self.sources)]
+        labels, shares = self.classes[self.codes[rows]], np.divide(importances, sum(importances))
+        prototypes = Prototypes(metrics, places, rows, labels, _join(kept), shares)
         return Predictor(self.classes, self.inputs, prototypes, features, head, record=record)
 
 
-def read_training(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Training:
+def read_training(
+    model: Any, X: Any, y: Any, sample_weight: Any = None, *, several_metrics: bool = False
+) -> Training:
     """Check the input of `fit`, in any ``metric=`` mode. The model is only read."""
     check_workers("n_jobs", model.n_jobs)
     n_threads = thread_count(check_workers("n_threads", model.n_threads))
-    source: Source
+    metrics, estimator = named_metrics(model.metric), type(model).__name__
     if is_precomputed(model.metric):
-        matrix, inputs, axis = read_training_matrix(X, type(model).__name__)
-        classes, codes, weights = _read_labels(y, sample_weight, axis, len(matrix))
-        signed = model.metric == "precomputed_similarity"
-        low, high = check_values(matrix, cell_namer(X, inputs.ids), signed, n_threads=n_threads)
-        warn_if_reversed(matrix, signed)
-        source = MatrixSource(matrix, signed, low, high, n_threads)
+        layers = layers_of(X, None if None in metrics else list(metrics))
+        metrics = named_metrics(model.metric, len(layers))
+    if len(metrics) > 1 and not several_metrics:
+        raise ValueError(
+            f"{estimator} takes one metric, and was given {len(metrics)}. MedianMaxEnt and "
+            "KernelMaxEnt take several."
+        )
+
+    sources: list[Source] = []
+    if is_precomputed(model.metric):
+        for (name, metric), layer in zip(metrics.items(), layers, strict=True):
+            with naming_metric(name):
+                matrix, inputs, axis = read_training_matrix(layer, estimator)
+            if not sources:
+                classes, codes, weights = _read_labels(y, sample_weight, axis, len(matrix))
+            signed, describe = metric == "precomputed_similarity", cell_namer(layer, inputs.ids)
+            with naming_metric(name):
+                low, high = check_values(matrix, describe, signed, n_threads=n_threads)
+            warn_if_reversed(matrix, signed, name)
+            sources.append(MatrixSource(matrix, signed, low, high, n_threads, name))
     else:
-        proximity = as_proximity(model.metric)
-        objects, inputs = read_training_objects(X, proximity, type(model).__name__)
-        classes, codes, weights = _read_labels(y, sample_weight, row_ids(X), len(objects))
-        proximity._learn(objects, codes)
-        source = MetricSource(proximity, objects, objects, n_threads, model.n_jobs, model.verbose)
-    return Training(inputs, (source,), classes, codes, weights, n_threads)
+        X, inputs = list(X) if isinstance(X, Iterator) else X, Inputs(estimator)
+        resources = n_threads, model.n_jobs, model.verbose
+        for name, metric in metrics.items():
+            with naming_metric(name):
+                proximity = as_proximity(metric)
+                objects, found = read_training_objects(X, proximity, estimator)
+            inputs = found if proximity._takes_table else inputs
+            if not sources:
+                classes, codes, weights = _read_labels(y, sample_weight, row_ids(X), len(objects))
+            with naming_metric(name):
+                proximity._learn(objects, codes)
+            sources.append(MetricSource(proximity, objects, objects, *resources, name=name))
+    return Training(inputs, tuple(sources), classes, codes, weights, n_threads)
+
+
+def _join(parts: list[Any]) -> Array | None:
+    """The objects that each metric keeps, in one array, even if the metrics read them unalike."""
+    if len(parts) == 1 or parts[0] is None:
+        return parts[0]
+    if len({(part.dtype, part.shape[1:]) for part in parts}) == 1:
+        return np.concatenate(parts)
+    return np.fromiter(chain(*parts), dtype=object)
 
 
 def warn_unconverged(finding: str, remedy: str) -> None:

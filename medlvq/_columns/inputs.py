@@ -1,14 +1,15 @@
 """Reading `X`: the shape and the names that `fit` finds, and that prediction then expects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from medlvq._columns.metric import FittedMetric
+from medlvq._columns.metric import FittedMetric, Name
 from medlvq._data import ids
 from medlvq._native import thread_count
 from medlvq._util.messages import Phrase
@@ -70,6 +71,31 @@ class Inputs:
         stand_in.n_features_in_, stand_in.feature_names_in_ = self.n_features, names
         validate_data(stand_in, X, reset=False, skip_check_array=True)
         return objects
+
+
+def layers_of(X: Any, names: Sequence[Name] | None = None) -> list[Any]:
+    """The matrix of each metric, without a copy: `X` itself, or its layers on a third axis."""
+    if isinstance(X, list | tuple) and X and getattr(X[0], "ndim", 0) == 2:
+        shapes = [np.shape(matrix) for matrix in X]
+        if odd := [place for place, shape in enumerate(shapes) if shape != shapes[0]]:
+            name = names[odd[0]] if names and len(names) == len(X) else odd[0]
+            raise ValueError(
+                f"Metric {name!r} has the shape {shapes[odd[0]]}, and the first has {shapes[0]}."
+            )
+    array = X if hasattr(X, "columns") else as_real_array(X)
+    layers = list(np.moveaxis(array, 2, 0)) if getattr(array, "ndim", 2) == 3 else [X]
+    is_stacked_first = len(layers) > 1 and not names and len(array) != array.shape[1] == len(layers)
+    if is_stacked_first or not layers or (names and len(layers) != len(names)):
+        wanted = f"the metrics {list(names)}" if names and len(names) > 1 else "each metric"
+        raise ValueError(
+            f"X has shape {np.shape(array)}, but "
+            + (
+                "there is one metric: pass a 2-D array with a row for each object."
+                if names and len(names) == 1
+                else f"its third axis must hold a matrix for {wanted}, as np.dstack gives."
+            )
+        )
+    return layers
 
 
 def read_training_matrix(X: Any, estimator: str) -> tuple[Array, Inputs, Any]:

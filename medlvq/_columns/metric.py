@@ -1,6 +1,7 @@
 """What ``metric=`` means, and the one place that knows the sign and the scale of its values."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,24 @@ from medlvq.proximity._base import Proximity
 from medlvq.proximity._functions import PairFunction
 from medlvq.proximity._named import Levenshtein, VectorMetric, is_scipy_metric
 
+# One of several metrics goes by its key in a dict, or else by its place on the last axis of `X`.
+Name = str | int | None
+
+
+def named_metrics(metric: Any, n_layers: int = 1) -> dict[Name, Any]:
+    """Each metric by its name. `n_layers` is the V of a precomputed N x N x V array."""
+    if not isinstance(metric, Mapping):
+        return dict.fromkeys(range(n_layers) if n_layers > 1 else [None], metric)
+    if not metric or not all(isinstance(name, str) for name in metric):
+        raise ValueError("A dict of metrics needs one or more entries, with text as their keys.")
+    if len(set(map(is_precomputed, metric.values()))) > 1:
+        raise ValueError("Either all of the metrics must be precomputed, or none.")
+    return dict(metric)
+
 
 def is_precomputed(metric: Any) -> bool:
+    if isinstance(metric, Mapping):
+        return any(map(is_precomputed, metric.values()))
     return isinstance(metric, str) and metric in ("precomputed", "precomputed_similarity")
 
 
@@ -41,6 +58,7 @@ class FittedMetric:
     proximity: Proximity | None  # None if the values are precomputed
     is_similarity: bool
     largest: float = 0.0  # of the values seen in training
+    name: Name = None
 
     def clean(self, block: Array) -> Floats:
         """A checked block as a new float64 array, with any rounding below zero removed."""

@@ -1,5 +1,6 @@
 """``candidates=``: which training objects get a column, within the memory budget."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from medlvq._util.checks import check_count, check_rows, is_option, is_whole, re
 from medlvq._util.typing import Codes, Floats, Indices
 
 _MOST_REDRAWS = 3
+_LANDMARKS = 3000  # the time of a kernel model grows with the cube of this
+_BYTES_PER_PAIR = 80  # of landmarks: ten square matrices of float64
 
 
 class CandidateSampler:
@@ -40,6 +43,19 @@ class CandidateSampler:
             wanted = min(AUTO_CANDIDATES, int(np.count_nonzero(self._weights)))
             self.n_redraws = min(_MOST_REDRAWS, (wanted - 1) // self._size)
         return candidates
+
+    def draw_landmarks(self, spec: Any) -> Candidates:
+        """The columns of a kernel model, which works on square matrices of their number."""
+        if is_option(spec, "auto"):
+            affordable = min(
+                source.n_affordable(self._budget, _LANDMARKS) for source in self._sources
+            )
+            fitting = math.isqrt(int(self._budget * len(self._sources) / _BYTES_PER_PAIR))
+            spec = max(min(_LANDMARKS, affordable, fitting), 2 * (int(self._codes.max()) + 1))
+        rows = self._choose_rows(spec, 1)
+        what = f"A kernel among {len(rows):,} landmarks"
+        require_memory(_BYTES_PER_PAIR * len(rows) ** 2, what, "Ask for fewer candidates.")
+        return self._evaluate(rows, rows)
 
     def redraw(self, keys: Indices) -> Candidates:
         """The objects of `keys` and a fresh sample, as many in all as were drawn at first.

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import effective_n_jobs
 
-from medlvq._columns.metric import FittedMetric
+from medlvq._columns.metric import FittedMetric, Name
 from medlvq._native import Matrix, thread_count
 from medlvq._util.arrays import row_blocks
 from medlvq._util.checks import require_memory
-from medlvq._util.messages import Phrase
+from medlvq._util.messages import Phrase, naming_metric
 from medlvq._util.parallel import run_tasks
 from medlvq._util.progress import Progress
 from medlvq._util.typing import Array, Indices
@@ -35,11 +35,12 @@ class MatrixSource:
     smallest: float = 0.0  # of the values seen so far
     largest: float = 0.0
     n_threads: int = 1
+    name: Name = None
 
     @property
     def metric(self) -> FittedMetric:
         """The metric as far as it is known now. Later evaluations do not change the result."""
-        return FittedMetric(None, self.is_similarity, self.largest)
+        return FittedMetric(None, self.is_similarity, self.largest, self.name)
 
     def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
         """Some rows at a time, and their values at `columns`; by default at all."""
@@ -53,8 +54,8 @@ class MatrixSource:
         _require_columns(len(self.matrix), len(columns), self.matrix.dtype)
         return Matrix(self.matrix).take(columns, self.n_threads).array
 
-    def n_affordable(self, budget: float) -> int:
-        """How many candidates are worth having, given `budget` bytes for their columns."""
+    def n_affordable(self, budget: float, most: int = AUTO_CANDIDATES) -> int:
+        """How many candidates to have, given `budget` bytes and `most` columns to evaluate."""
         return self.matrix.shape[1]
 
     def candidate_columns(self, columns: Indices, budget: float) -> tuple[Indices, Array]:
@@ -82,11 +83,12 @@ class MetricSource:
     training_rows: Indices | None = None  # for messages, where only some of them are kept
     smallest: float = np.inf
     largest: float = -np.inf
+    name: Name = None
 
     @property
     def metric(self) -> FittedMetric:
         largest = float(self.largest) if self.largest > -np.inf else 0.0
-        return FittedMetric(self.proximity, bool(self.proximity.is_similarity), largest)
+        return FittedMetric(self.proximity, bool(self.proximity.is_similarity), largest, self.name)
 
     def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
         if columns is None:
@@ -105,10 +107,11 @@ class MetricSource:
         tasks = (self.objects[rows] for rows in slices)
         results = run_tasks(_evaluate, shared, tasks, self.n_jobs, self.proximity._prefer)
         progress = Progress("Measuring", self.verbose)
-        for rows, block in zip(slices, results, strict=True):
-            self._check(block, rows.start, names)
-            progress.show(rows.stop / height)
-            yield rows, block
+        with naming_metric(self.name):
+            for rows, block in zip(slices, results, strict=True):
+                self._check(block, rows.start, names)
+                progress.show(rows.stop / height)
+                yield rows, block
 
     def columns(self, columns: Indices, dtype: type = np.float64) -> Array:
         _require_columns(len(self.objects), len(columns), np.dtype(dtype))
@@ -124,8 +127,8 @@ class MetricSource:
             )
         return values
 
-    def n_affordable(self, budget: float) -> int:
-        return min(AUTO_CANDIDATES, int(budget / (4 * len(self.objects))))
+    def n_affordable(self, budget: float, most: int = AUTO_CANDIDATES) -> int:
+        return min(most, int(budget / (4 * len(self.objects))))
 
     def candidate_columns(self, columns: Indices, budget: float) -> tuple[Indices, Array]:
         fits_in_float64 = 8 * len(self.objects) * len(columns) <= budget

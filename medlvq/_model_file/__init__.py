@@ -10,7 +10,7 @@ from medlvq._model_file.estimators import describe, rebuild
 from medlvq._util.files import write_atomically
 from medlvq._util.messages import Message, message_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 2 * 10**9
 _SIGNS_OF_DAMAGE = ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError
 
@@ -46,8 +46,9 @@ def load(path: str | os.PathLike[str], metric: Any = None) -> Any:
     Parameters
     ----------
     path : str or path
-    metric : callable, default=None
-        The function that the model was fitted with, if it was fitted with one.
+    metric : callable or dict, default=None
+        The function that the model was fitted with, if it was fitted with one. With several
+        metrics, a dict that has each function under its name.
 
     Returns
     -------

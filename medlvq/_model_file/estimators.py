@@ -1,13 +1,13 @@
 """From a fitted estimator to the body of a model file, and back."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
-from medlvq._columns.metric import as_proximity, is_precomputed
+from medlvq._columns.metric import as_proximity, is_precomputed, named_metrics
 from medlvq._model_file.metrics import PROXIMITIES
 from medlvq._model_file.rules import Sizes
 from medlvq._model_file.schema import ESTIMATORS, check_fitted, rules_of
@@ -16,7 +16,8 @@ from medlvq._predictor.attributes import from_attributes
 from medlvq._predictor.heads import Votes
 from medlvq._predictor.predictor import Predictor
 from medlvq._util.checks import check_workers
-from medlvq._util.messages import Message, Phrase
+from medlvq._util.messages import Message, Phrase, naming_metric, some_of
+from medlvq.maxent import MedianMaxEnt
 from medlvq.objectives import ACP, FBeta
 from medlvq.proximity._base import Proximity
 
@@ -27,12 +28,13 @@ def describe(model: Any) -> dict[str, Any]:
     if type(model) not in ESTIMATORS:
         raise TypeError(f"save takes one of medlvq's estimators; got a {type(model).__name__}.")
     model = copy.copy(model)  # so that all attributes are of one predictor, even during a refit
-    proximity = model.proximity_
+    proximities = [metric.proximity for metric in model._predictor.prototypes.metrics]
+    contexts = [None if proximity is None else _fitted(proximity) for proximity in proximities]
     return {
         "estimator": type(model).__name__,
         "parameters": _parameters(model),
         "fitted": _fitted(model),
-        "context": None if proximity is None else _fitted(proximity),
+        "context": contexts if len(contexts) > 1 else contexts[0],
     }
 
 
@@ -49,6 +51,9 @@ def _parameters(holder: Any) -> dict[str, Any]:
 def _encode_parameter(value: Any) -> Any:
     if isinstance(value, Proximity):
         return {"type": "proximity", "name": type(value).__name__, "value": _parameters(value)}
+    if isinstance(value, Mapping):
+        entries = [[encode(key), _encode_parameter(item)] for key, item in value.items()]
+        return {"type": "dict", "value": entries}
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None  # it has moved on, and could not repeat the fit anyway
     if callable(value) and not isinstance(value, FBeta | ACP):
@@ -58,21 +63,38 @@ def _encode_parameter(value: Any) -> Any:
 
 def rebuild(document: dict[str, Any], metric: Any) -> ProximityClassifier:
     kind = _class_named(document.get("estimator"), ESTIMATORS)
-    model = kind(**_decode_parameters(_section(document, "parameters"), metric))
-    if not any(metric is given for given in (None, model.metric, getattr(model.metric, "f", None))):
-        raise ValueError(f"it has its own metric, {model.metric!r}, so metric= must be left out.")
-
-    sizes: Sizes = {}
-    attributes, proximity = _attributes(model, _section(document, "fitted"), sizes), None
-    if not is_precomputed(model.metric):
-        proximity = as_proximity(model.metric)
-        proximity.__dict__.update(_attributes(proximity, _section(document, "context"), sizes))
+    parameters = _decode_parameters(_section(document, "parameters"), metric)
+    if document["format_version"] == 1 and kind is MedianMaxEnt:
+        parameters["guide"] = None  # what the model was fitted with
+    model, sizes = kind(**parameters), Sizes()
+    _check_given(metric, model.metric)
     check_workers("n_jobs", model.n_jobs)
     check_workers("n_threads", model.n_threads)
+
+    attributes = _attributes(model, _section(document, "fitted"), sizes)
+    specs = named_metrics(model.metric, sizes["V"] if is_precomputed(model.metric) else 1)
+    _require(len(specs) == sizes["V"], "its metrics do not match is_similarity_")
+    proximities: list[Any] = [None] * len(specs)
+    if not is_precomputed(model.metric):
+        contexts: Any = document.get("context") if len(specs) > 1 else [document.get("context")]
+        proximities = [as_proximity(spec) for spec in specs.values()]
+        for proximity, context in zip(proximities, contexts, strict=True):
+            _require(isinstance(context, dict), "it lacks the section 'context'")
+            proximity.__dict__.update(_attributes(proximity, context, sizes))
     _check_classes(attributes, sizes)
-    model._predictor = from_attributes(kind.__name__, attributes | {"proximity_": proximity})
-    _check_prototypes(model._predictor, model.metric, sizes)
+    attributes["proximity_"] = proximities if len(specs) > 1 else proximities[0]
+    model._predictor = from_attributes(kind.__name__, attributes, list(specs))
+    _check_prototypes(model._predictor, specs.values(), sizes)
     return model
+
+
+def _check_given(given: Any, own: Any) -> None:
+    """What was passed as ``metric=`` must have been put to use."""
+    if isinstance(given, Mapping) and isinstance(own, Mapping):
+        if unknown := sorted(given.keys() - own.keys()):
+            raise ValueError(f"it has no metric {some_of(unknown)}, only {some_of(own)}.")
+    elif not any(given is used for used in (None, own, getattr(own, "f", None))):
+        raise ValueError(f"it has its own metric, {own!r}, so metric= must be left out.")
 
 
 def _class_named(name: Any, known: Iterable[type]) -> Any:
@@ -93,6 +115,14 @@ def _decode_parameters(section: dict[str, Any], metric: Any) -> dict[str, Any]:
 
 
 def _decode_parameter(name: str, data: Any, metric: Any) -> Any:
+    if name == "metric" and isinstance(data, dict) and data.get("type") == "dict":
+        if not isinstance(given := metric or {}, Mapping):
+            raise ValueError("it has named metrics, so metric= must be a dict of their functions.")
+        decoded = {}
+        for key, item in data["value"]:
+            with naming_metric(key):
+                decoded[key] = _decode_parameter(name, item, given.get(key))
+        return decoded
     is_proximity = isinstance(data, dict) and data.get("type") == "proximity"
     if is_proximity and not (data.get("name") == "Batched" and isinstance(metric, Proximity)):
         parameters = _decode_parameters(_section(data, "value"), metric)
@@ -129,7 +159,7 @@ def _check_classes(attributes: dict[str, Any], sizes: Sizes) -> None:
     _require(len(classes) == n_classes >= 2, "its classes are not two or more distinct ones")
     n_rows = 1 if n_classes == 2 else n_classes
     _require(sizes.get("R", n_rows) == n_rows, "coef_ does not match the classes")
-    if "coef_" in attributes:
+    if "centres_" in attributes:
         _require(attributes["scales_"].all(), "scales_ holds 0")
     elif attributes.keys() & {"scales_", "lambdas_"}:
         _require(sizes["M"] == n_classes, "it does not have one medoid for each class")
@@ -144,24 +174,34 @@ def _check_classes(attributes: dict[str, Any], sizes: Sizes) -> None:
         _require(labels <= classes, "a prototype has no class")
 
 
-def _check_prototypes(predictor: Predictor, spec: Any, sizes: Sizes) -> None:
-    """The prototypes must suit the metric. The predictor's own code checks the rest by running."""
-    rows, objects = predictor.prototypes.rows, predictor.prototypes.objects
-    _require(len(set(rows.tolist())) == len(rows) > 0, "its prototypes repeat or are none")
+def _check_prototypes(predictor: Predictor, specs: Iterable[Any], sizes: Sizes) -> None:
+    """The prototypes must suit the metrics. The predictor's own code checks the rest by running."""
+    prototypes, width = predictor.prototypes, predictor.inputs.n_features or 0
+    places = prototypes.metric_places
+    pairs = set(zip(places.tolist(), prototypes.rows.tolist(), strict=True))
+    _require(len(pairs) == len(places) > 0, "its prototypes repeat or are none")
+    is_ordered = (np.diff(places) >= 0).all() and places[-1] < sizes["V"]
+    _require(is_ordered, "prototype_metrics_ is out of order or of range")
+    is_used = np.isin(np.arange(sizes["V"]), places)
+    is_shared = (
+        len(prototypes.importances) == sizes["V"] and not prototypes.importances[~is_used].any()
+    )
+    _require(is_shared, "metric_importances_ does not match prototype_metrics_")
     with np.errstate(all="ignore"):
-        predictor.decision(np.zeros((1, len(rows))))
+        predictor.decision(np.zeros((1, len(places))))
 
-    (metric,) = predictor.prototypes.metrics
-    proximity = metric.proximity
-    is_similarity = proximity.is_similarity if proximity else spec == "precomputed_similarity"
-    _require(metric.is_similarity == is_similarity, "is_similarity_ contradicts the metric")
-    if proximity is None:
-        width = predictor.inputs.n_features or 0
-        _require(objects is None and rows.max() < width, "a prototype is out of range")
-        _require(len(rows) == width or not isinstance(predictor.head, Votes), "codes_ is cut short")
-        return
-    _require(objects is not None, "it lacks the objects that its metric needs")
-    objects = proximity._read(objects)
-    if proximity._takes_table:
-        _require(objects.shape[1] == sizes.get("F"), "its objects do not match n_features_in_")
-        proximity._block(objects, objects[:1], 1)
+    for (metric, rows, objects), spec in zip(prototypes.by_metric, specs, strict=True):
+        proximity = metric.proximity
+        is_similarity = proximity.is_similarity if proximity else spec == "precomputed_similarity"
+        _require(metric.is_similarity == is_similarity, "is_similarity_ contradicts the metric")
+        if proximity is None:
+            _require(objects is None and (rows < width).all(), "a prototype is out of range")
+            is_whole = len(rows) == width or not isinstance(predictor.head, Votes)
+            _require(is_whole, "codes_ is cut short")
+        elif len(rows):
+            _require(objects is not None, "it lacks the objects that its metric needs")
+            objects = proximity._read(objects)
+            if proximity._takes_table:
+                fault = "its objects do not match n_features_in_"
+                _require(objects.shape[1] == sizes.get("F"), fault)
+                proximity._block(objects, objects[:1], 1)

@@ -8,11 +8,22 @@ from medlvq._model_file.metrics import PROXIMITIES
 from medlvq._model_file.rules import TINY, Rule, Sizes, array, number
 from medlvq.baselines import PSVM, KNeighbors, NearestMedoid
 from medlvq.lvq import MedianLVQ
-from medlvq.maxent import MedianMaxEnt, SimilarityDiscriminant
+from medlvq.maxent import KernelMaxEnt, MedianMaxEnt, SimilarityDiscriminant
 
 
 def _objects(value: Any, sizes: Sizes) -> bool:
     return isinstance(value, np.ndarray) and value.shape[:1] == (sizes["M"],)
+
+
+def _each_metric(rule: Rule) -> Rule:
+    """One value for a single metric, and a list of them for several."""
+
+    def each(value: Any, sizes: Sizes) -> bool:
+        values = value if isinstance(value, list) and len(value) > 1 else [value]
+        is_complete = sizes.setdefault("V", len(values)) == len(values)
+        return is_complete and all(rule(item, sizes) for item in values)
+
+    return each
 
 
 def _table(*columns: str) -> Rule:
@@ -24,18 +35,28 @@ def _table(*columns: str) -> Rule:
     return rule
 
 
-ESTIMATORS = (MedianLVQ, MedianMaxEnt, SimilarityDiscriminant, NearestMedoid, PSVM, KNeighbors)
+ESTIMATORS = (
+    MedianLVQ,
+    MedianMaxEnt,
+    KernelMaxEnt,
+    SimilarityDiscriminant,
+    NearestMedoid,
+    PSVM,
+    KNeighbors,
+)
 # An attribute means the same in every estimator that has it.
 _ATTRIBUTES: dict[str, Rule] = {
     "classes_": array("K", ""),
-    "is_similarity_": lambda value, _: isinstance(value, bool),
-    "largest_value_": number(float),
+    "is_similarity_": _each_metric(lambda value, _: isinstance(value, bool)),
+    "largest_value_": _each_metric(number(float)),
     "n_features_in_": number(int, 1, "F"),
     "feature_names_in_": array("F", ""),
     "ids_": lambda value, sizes: value is None or array("F", "")(value, sizes),
     "prototype_indices_": array("M", "i", 0),
     "prototype_labels_": array("M", ""),
     "prototypes_": _objects,
+    "prototype_metrics_": array("M", "i", 0),
+    "metric_importances_": array("V", least=0),
     "pos_label_": lambda *_: True,
     "threshold_": number(float),
     "rule_": lambda value, _: value in ("glvq", "rslvq"),
@@ -45,6 +66,9 @@ _ATTRIBUTES: dict[str, Rule] = {
     "history_": _table("sigma", "objective"),
     "centres_": array("M"),
     "scales_": array("M", least=0),
+    "widths_": array("M", least=TINY),
+    "powers_": lambda value, sizes: array("M")(value, sizes) and set(value) <= {1, 2},
+    "guided_": lambda value, _: isinstance(value, bool),
     "coef_": array("RM"),
     "intercept_": array("R"),
     "validation_curve_": _table("n_prototypes", "objective"),

@@ -1,14 +1,15 @@
 """The public fitted attributes: as views of a predictor, and back to one from what was stored."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from medlvq._columns.inputs import Inputs
-from medlvq._columns.metric import FittedMetric
+from medlvq._columns.metric import FittedMetric, Name
 from medlvq._predictor import heads
-from medlvq._predictor.predictor import Cut, Features, Predictor, Prototypes
+from medlvq._predictor.predictor import Cut, Features, KernelFeatures, Predictor, Prototypes
 
 
 class View:
@@ -38,6 +39,18 @@ class View:
         model._predictor = _with_part(model._predictor, self._steps, value)
 
 
+class MetricView(View):
+    """A field of the fitted metric, or with several metrics a list of each one's."""
+
+    def __init__(self, field: str) -> None:
+        super().__init__(f"prototypes.metrics.0.{field}")
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        if model is None or len(metrics := model._predictor.prototypes.metrics) == 1:
+            return super().__get__(model, owner)
+        return [getattr(metric, self._steps[-1]) for metric in metrics]
+
+
 def _part(whole: Any, step: str) -> Any:
     if isinstance(whole, dict):
         return whole.get(step)
@@ -55,7 +68,9 @@ def _with_part(whole: Any, steps: list[str], value: Any) -> Any:
     return replace(whole, **{step: part})
 
 
-def from_attributes(estimator: str, attributes: dict[str, Any]) -> Predictor:
+def from_attributes(
+    estimator: str, attributes: dict[str, Any], names: Sequence[Name] = (None,)
+) -> Predictor:
     """The predictor whose views are `attributes`, as a model file or an older pickle holds them."""
     record = dict(attributes)  # what no part takes is left for the record
     take = record.pop
@@ -64,7 +79,9 @@ def from_attributes(estimator: str, attributes: dict[str, Any]) -> Predictor:
         rows, labels = np.arange(len(record["codes_"])), classes[record["codes_"]]
     else:
         rows, labels = take("prototype_indices_"), take("prototype_labels_")
-    metric = FittedMetric(take("proximity_"), take("is_similarity_"), take("largest_value_"))
+    fields = [take(name) for name in ("proximity_", "is_similarity_", "largest_value_")]
+    by_metric = zip(*(fields if len(names) > 1 else [[f] for f in fields]), names, strict=True)
+    metrics = tuple(FittedMetric(*own) for own in by_metric)
     objects = take("prototypes_", take("objects_", None))
 
     head: heads.Head
@@ -77,6 +94,9 @@ def from_attributes(estimator: str, attributes: dict[str, Any]) -> Predictor:
         per_class = np.bincount(codes, minlength=len(classes))
         features = Features("dissimilarities")
         head = heads.NearestPrototype(take("rule_"), take("sigma_"), per_class)
+    elif "widths_" in record:
+        features = KernelFeatures("dissimilarities", widths=take("widths_"), powers=take("powers_"))
+        head = heads.Linear(take("coef_"), take("intercept_"))
     elif "coef_" in record:
         form: Any = "dissimilarities" if "threshold_" in record else "values"  # the latter for PSVM
         features = Features(form, take("centres_"), take("scales_"))
@@ -88,6 +108,8 @@ def from_attributes(estimator: str, attributes: dict[str, Any]) -> Predictor:
     else:
         head = heads.NearestCentroid(take("scales_"))
     columns = take("n_features_in_", None), take("ids_"), take("feature_names_in_", None)
-    prototypes = Prototypes((metric,), np.zeros_like(rows), rows, labels, objects)
+    places = take("prototype_metrics_", np.zeros_like(rows))
+    importances = take("metric_importances_", np.ones(1))
+    prototypes = Prototypes(metrics, places, rows, labels, objects, importances)
     cut = Cut(take("threshold_", 0.0), take("pos_label_", None))
     return Predictor(classes, Inputs(estimator, *columns), prototypes, features, head, cut, record)

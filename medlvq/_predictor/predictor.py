@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from medlvq._columns.inputs import Inputs
+from medlvq._columns.inputs import Inputs, layers_of
 from medlvq._columns.metric import FittedMetric
 from medlvq._columns.sources import MatrixSource, MetricSource
 from medlvq._data.ids import column_ids
 from medlvq._predictor.heads import Head
+from medlvq._util.arrays import side_by_side
+from medlvq._util.messages import naming_metric
 from medlvq._util.typing import Array, Floats, Indices
 
 
@@ -24,6 +26,30 @@ class Prototypes:
     rows: Indices  # (M,), in the training data
     labels: Array  # (M,)
     objects: Array | None  # the M objects themselves, unless the values are precomputed
+    importances: Floats  # each metric's share of the model
+
+    @cached_property
+    def by_metric(self) -> list[tuple[FittedMetric, Indices, Any]]:
+        """Each metric with its prototypes' rows, if any, and their objects as it reads them."""
+        parts = []
+        for place, metric in enumerate(self.metrics):
+            is_own, objects = self.metric_places == place, self.objects
+            if objects is not None and len(self.metrics) > 1:
+                objects = objects[is_own]
+                if (
+                    metric.proximity
+                    and objects.dtype == object
+                    and objects.ndim == 1
+                    and is_own.any()
+                ):
+                    objects = metric.proximity._read(list(objects))
+            parts.append((metric, self.rows[is_own], objects))
+        return parts
+
+    @property
+    def metric_names(self) -> Array:
+        """The name of each prototype's metric."""
+        return np.array([metric.name for metric in self.metrics])[self.metric_places]
 
     def keys(self, n_objects: int) -> Indices:
         return self.metric_places * n_objects + self.rows
@@ -50,6 +76,28 @@ class Features:
         if self.centres is None or self.scales is None:
             return values
         return (values - self.centres) / self.scales
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelFeatures(Features):
+    """Each prototype's dissimilarity, through a kernel."""
+
+    widths: Floats
+    powers: Floats
+
+    def of(self, values: Floats, prototypes: Prototypes) -> Floats:
+        return kernel(super().of(values, prototypes), self.widths, self.powers)
+
+
+def kernel(dissimilarities: Floats, width: Floats | float, power: Floats | float) -> Floats:
+    """exp(-(d / width)^power) for a power of 1 or 2, with the exponent held above -20.
+
+    Smaller values would add nothing, and their products are subnormal numbers, which are slow.
+    """
+    with np.errstate(over="ignore"):
+        ratios = dissimilarities / width
+        np.square(ratios, out=ratios, where=np.equal(power, 2))
+    return np.exp(np.negative(np.minimum(ratios, 20, out=ratios), out=ratios), out=ratios)
 
 
 @dataclass(frozen=True)
@@ -82,16 +130,29 @@ class Predictor:
         self, X: Any, n_threads: int | None = None, n_jobs: int | None = None
     ) -> Iterator[Floats]:
         """The values of the objects in `X` to the prototypes, some rows at a time."""
-        inputs, prototypes = self.inputs, self.prototypes
-        (metric,) = prototypes.metrics
-        if metric.proximity is None or prototypes.objects is None:
-            matrix = inputs.read_matrix(X, metric, inputs.ids, n_threads)
-            blocks = MatrixSource(matrix, metric.is_similarity).blocks(prototypes.rows)
+        inputs, parts = self.inputs, self.prototypes.by_metric
+        streams: list[Iterator[Floats]] = []
+        if self.prototypes.objects is None:
+            layers = layers_of(X, [metric.name for metric in self.prototypes.metrics])
         else:
-            objects = inputs.read_objects(X, metric.proximity)
-            source = MetricSource(metric.proximity, objects, prototypes.objects, n_threads, n_jobs)
-            blocks = replace(source, training_rows=prototypes.rows, largest=metric.largest).blocks()
-        return (metric.clean(block) for _, block in blocks)
+            layers = [list(X) if isinstance(X, Iterator) else X] * len(parts)
+        for (metric, rows, kept), layer in zip(parts, layers, strict=True):
+            with naming_metric(metric.name):
+                if metric.proximity is None:
+                    matrix = inputs.read_matrix(layer, metric, inputs.ids, n_threads)
+                    blocks = MatrixSource(matrix, metric.is_similarity).blocks(rows)
+                elif len(rows):
+                    objects = inputs.read_objects(layer, metric.proximity)
+                    known: Any = {
+                        "training_rows": rows,
+                        "largest": metric.largest,
+                        "name": metric.name,
+                    }
+                    source = MetricSource(metric.proximity, objects, kept, n_threads, n_jobs)
+                    blocks = replace(source, **known).blocks()
+            if len(rows):
+                streams.append(map(metric.clean, (block for _, block in blocks)))
+        return streams[0] if len(streams) == 1 else side_by_side(streams)
 
     def value_names(self) -> Array:
         """The names that scikit-learn gives to the columns of `transform`."""
@@ -101,12 +162,20 @@ class Predictor:
     def read_values(self, P: Any, n_threads: int | None = None) -> Floats:
         """Check values to the prototypes that the caller computed. Named columns are aligned."""
         inputs, prototypes, wanted = self.inputs, self.prototypes, None
+        width = len(prototypes.rows)
         if (columns := column_ids(P)) is not None:
             wanted = self.value_names()
-            if set(columns) != set(wanted):
+            # With several metrics an object's id does not tell which column is meant.
+            if set(columns) != set(wanted) and len(prototypes.metrics) == 1:
                 wanted = None if inputs.ids is None else inputs.ids[prototypes.rows]
-        (metric,) = prototypes.metrics
-        values = inputs.read_matrix(P, metric, wanted, n_threads, len(prototypes.rows))
+        if len(prototypes.metrics) == 1:
+            values = inputs.read_matrix(P, prototypes.metrics[0], wanted, n_threads, width)
+        else:
+            values = inputs.read_matrix(P, FittedMetric(None, True), wanted, n_threads, width)
+            for place, metric in enumerate(prototypes.metrics):
+                own = np.where(prototypes.metric_places == place, values, 0)
+                with naming_metric(metric.name):
+                    inputs.read_matrix(own, metric, None, n_threads, width)
         return prototypes.convert(FittedMetric.clean, values)
 
     def scores(self, values: Floats) -> Floats:
@@ -135,13 +204,18 @@ class Predictor:
         decision = self.decision(values)
         places, contributions = self.reasons(values, decision)
         objects, places = np.repeat(np.arange(len(values)), places.shape[1]), places.ravel()
-        return {
+        table = {
             "object": objects,
             "prediction": self.labels(decision)[objects],
             "prototype": self.prototypes.rows[places],
             "prototype_label": self.prototypes.labels[places],
             "value": values[objects, places],
-        } | ({} if contributions is None else {"contribution": contributions[objects, places]})
+        }
+        if contributions is not None:
+            table["contribution"] = contributions[objects, places]
+        if self.prototypes.metrics[0].name is not None:
+            table["metric"] = self.prototypes.metric_names[places]
+        return table
 
 
 def winners(decision: Floats) -> Indices:

@@ -22,6 +22,17 @@ def in_memory_order(values: Array) -> Array:
     return values.T if is_by_column and len(values) > 1 else values
 
 
+def side_by_side(streams: list[Iterator[Array]]) -> Iterator[Array]:
+    """Join the columns of tables that come as blocks of rows, each in its own heights."""
+    waiting = [next(stream) for stream in streams]
+    while height := min(map(len, waiting)):
+        yield np.hstack([block[:height] for block in waiting])
+        waiting = [
+            block[height:] if len(block) > height else next(stream, block[:0])
+            for block, stream in zip(waiting, streams, strict=True)
+        ]
+
+
 def first_lowest(sums: Floats) -> int:
     """Sums that differ only by rounding are a tie, which goes to the lowest index."""
     lowest = sums.min()

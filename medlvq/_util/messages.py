@@ -50,6 +50,21 @@ def naming_file(path: object) -> Iterator[None]:
         raise ValueError(Message(f"{path}: ", message_of(error), ".")) from None
 
 
+@contextmanager
+def naming_metric(name: str | int | None) -> Iterator[None]:
+    """Say which of several metrics an error is about. The error keeps its type and traceback."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        if name is not None:
+            error.args = (about_metric(name, message_of(error)),)
+        raise
+
+
+def about_metric(name: str | int | None, text: str) -> str:
+    return text if name is None else Message(f"In metric {name!r}: ", text)
+
+
 def quoted(text: object) -> str:
     shown = str(text)
     return repr(shown if len(shown) <= 80 else shown[:77] + "...")

@@ -1,6 +1,7 @@
-"""Maximum-entropy models of the values to a few prototypes."""
+"""Maximum-entropy models of the values to prototypes."""
 
 from medlvq.maxent._discriminant import SimilarityDiscriminant
 from medlvq.maxent._estimator import MedianMaxEnt
+from medlvq.maxent._kernel import KernelMaxEnt
 
-__all__ = ["MedianMaxEnt", "SimilarityDiscriminant"]
+__all__ = ["KernelMaxEnt", "MedianMaxEnt", "SimilarityDiscriminant"]

@@ -21,7 +21,7 @@ from medlvq._util.checks import check_count, check_number, is_option, random_gen
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
 from medlvq._util.typing import Floats
-from medlvq.maxent._logistic import Logistic
+from medlvq.maxent._logistic import Logistic, indicators
 from medlvq.maxent._screening import Screener
 from medlvq.maxent._selection import Selection
 from medlvq.objectives._measures import AUROC
@@ -100,6 +100,8 @@ class MedianMaxEnt(PrototypeClassifier):
     array([0, 2])
     """
 
+    prototype_metrics_ = View("prototypes.metric_places", optional=True)
+    metric_importances_ = View("prototypes.importances", optional=True)
     coef_ = View("head.coef")
     intercept_ = View("head.intercept")
     centres_ = View("features.centres")
@@ -122,6 +124,7 @@ class MedianMaxEnt(PrototypeClassifier):
         n_threads: int | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
+        guide: Any = "auto",
     ) -> None:
         self.n_prototypes = n_prototypes
         self.objective = objective
@@ -134,6 +137,7 @@ class MedianMaxEnt(PrototypeClassifier):
         self.n_threads = n_threads
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.guide = guide
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose the prototypes, the coefficients and the cut.
@@ -155,7 +159,7 @@ class MedianMaxEnt(PrototypeClassifier):
             size = check_count("n_prototypes", self.n_prototypes, " or 'auto'")
         penalty = 1 / check_number("C", self.C, zero_allowed=False)
         rng = random_generator(self.random_state)
-        training = read_training(self, X, y, sample_weight)
+        training = read_training(self, X, y, sample_weight, several_metrics=True)
         problem = read_problem(self, training, trains_at_zero=False)
 
         sampler = CandidateSampler(training.sources, problem.codes, training.weights, rng)
@@ -169,7 +173,7 @@ class MedianMaxEnt(PrototypeClassifier):
             size = 1 + smoothed_peak(curve["auroc"], reach=10)
         size = min(size, int(candidates.allowed.sum()))
 
-        logistic = Logistic(problem.codes, problem.weights, penalty)
+        logistic = Logistic(indicators(problem.codes), problem.weights, penalty)
         rng, progress = np.random.default_rng(seed), Progress("MedianMaxEnt", self.verbose)
         with serial_blas():
             selection = Selection(logistic)
@@ -192,7 +196,12 @@ class MedianMaxEnt(PrototypeClassifier):
         intercept = coef[:, 0] - (coef[:, 0].mean() if len(coef) > 1 else 0)
         head = Linear(coef[:, 1:][:, order], intercept)
         model = training.predictor(
-            keys, features, head, candidates.metrics, validation_curve_=curve
+            keys,
+            features,
+            head,
+            candidates.metrics,
+            selection.importances(candidates),
+            validation_curve_=curve,
         )
         self._predictor = problem.with_cut(model, candidates)
         return self
@@ -230,7 +239,10 @@ def _fit_fold(
     candidates: Candidates, penalty: float, seed: int, fold: Problem, size: int
 ) -> Iterator[Floats]:
     """For validation: all objects' scores after each pick."""
-    logistic, n_threads = Logistic(fold.codes, fold.weights, penalty), thread_count(fold.n_threads)
+    logistic, n_threads = (
+        Logistic(indicators(fold.codes), fold.weights, penalty),
+        thread_count(fold.n_threads),
+    )
     with serial_blas():
         screener = Screener(candidates, logistic, np.random.default_rng(seed), n_threads)
         for fit in Selection(logistic).grow(screener, size):

@@ -21,6 +21,12 @@ def cached_blocks(design: Floats) -> Iterator[slice]:
     return row_blocks(design.T.shape, 2**15)
 
 
+def indicators(codes: Codes) -> Floats:
+    """A row of 0 and 1 for each class, or for two classes the row of the second."""
+    n_classes = codes.max() + 1
+    return (codes == np.arange(1 if n_classes == 2 else 0, n_classes)[:, None]).astype(np.float64)
+
+
 @dataclass(frozen=True)
 class Fit:
     design: Floats  # (1 + M, N)
@@ -30,11 +36,10 @@ class Fit:
 
 
 class Logistic:
-    def __init__(self, codes: Codes, weights: Floats, penalty: float) -> None:
-        n_classes = codes.max() + 1
-        classes = np.arange(1 if n_classes == 2 else 0, n_classes)
-        self.targets = (codes == classes[:, None]).astype(np.float64)
-        self.weights, self.penalty = weights, penalty
+    """`targets` holds class indicators, or probabilities in the same shape."""
+
+    def __init__(self, targets: Floats, weights: Floats, penalty: float) -> None:
+        self.targets, self.weights, self.penalty = targets, weights, penalty
 
     def intercept_only(self) -> Fit:
         shares = self.targets @ self.weights / self.weights.sum()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from medlvq._columns.candidates import Candidates
 from medlvq._util.typing import Floats
 from medlvq.maxent._logistic import Fit, Logistic
 from medlvq.maxent._screening import Screener
@@ -39,6 +40,15 @@ class Selection:
 
     def polish(self) -> None:
         self.fit = self._logistic.fit(self.fit.design, self.fit.coef, _FINE)
+
+    def importances(self, candidates: Candidates) -> Floats:
+        """The spread of each metric's term in the log-odds, whose features have the mean 0."""
+        places, coef = np.array(self.keys) // candidates.n_objects, self.fit.coef[:, 1:]
+        spreads = np.zeros(len(candidates.metrics))
+        for place in np.unique(places):
+            term = coef[:, places == place] @ self.fit.design[1:][places == place]
+            spreads[place] = np.sqrt(np.average(term**2, 1, self._logistic.weights).mean()) + 1e-300
+        return spreads
 
     def _pick_again(self, screener: Screener, key: int) -> None:
         place, others = 1 + self.keys.index(key), [other for other in self.keys if other != key]

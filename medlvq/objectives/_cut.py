@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from medlvq._util.typing import Codes, Floats
+from medlvq._util.typing import Array, Floats
 from medlvq.objectives._confusion import Confusion
 from medlvq.objectives._objective import Objective
 
 
-def best_cut(objective: Objective, labels: Codes, scores: Floats, weights: Floats) -> float:
-    """The threshold above which to predict label 1. Of equal cuts, the one nearest to 0."""
+def best_cut(objective: Objective, labels: Array, scores: Floats, weights: Floats) -> float:
+    """The threshold above which to predict label 1. Of equal cuts, the one nearest to 0.
+
+    A label between 0 and 1 counts as that much of a positive.
+    """
     counted = weights > 0
     levels, level = np.unique(scores[counted], return_inverse=True)
     positive_weights = (weights * labels)[counted]

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from medlvq._native import Matrix
 from medlvq._util.arrays import CELLS_PER_CALL, in_memory_order, row_blocks
-from medlvq._util.messages import Message, Phrase
+from medlvq._util.messages import Message, Phrase, about_metric
 from medlvq._util.typing import Array
 
 # A negative dissimilarity this small, next to the largest value, is rounding (as from 1 - cosine).
@@ -101,7 +101,7 @@ def _first_cell(values: Array, is_bad: Callable[[Array], Array]) -> tuple[int, i
     return int(rows.start + row), int(column)
 
 
-def warn_if_reversed(matrix: Array, is_similarity: bool) -> None:
+def warn_if_reversed(matrix: Array, is_similarity: bool, name: str | int | None = None) -> None:
     """An object is usually more like itself than like a typical other one; say so if it is not."""
     step = -(-len(matrix) // 64)
     sample = matrix[::step, ::step].astype(np.float64) * (-1 if is_similarity else 1)
@@ -112,4 +112,4 @@ def warn_if_reversed(matrix: Array, is_similarity: bool) -> None:
         if not is_similarity:
             seems, remedy = ("similarities", _AS_SIMILARITIES)
         finding = ("Judging by its diagonal, ", Phrase("X", "matrix"), f" holds {seems}.")
-        warnings.warn(Message(*finding, " If so, ", remedy, "."), stacklevel=2)
+        warnings.warn(about_metric(name, Message(*finding, " If so, ", remedy, ".")), stacklevel=2)

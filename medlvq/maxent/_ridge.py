@@ -1,0 +1,112 @@
+"""Kernel ridge regression, with the exact leave-one-out score of every object.
+
+With the kernel values K, the weights w and the targets t, the coefficients a minimise
+
+    sum over i of w[i] (t[i] - K[i] a)^2 + ridge a' |K| a.
+
+|K| is K with the signs of its eigenvalues dropped. It is K itself for a true kernel, and it keeps
+the penalty positive for the indefinite ones that edit distances and alignments give.
+
+Targets and scores have a row for each class, or for two classes one row. An object that is left
+out leaves with all its weight.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, eigh, lapack
+
+from medlvq._util.typing import Floats
+
+_JITTER = 1e-6  # keeps the penalty regular where two landmarks are the same object
+
+
+@dataclass(frozen=True)
+class RidgeFit:
+    coef: Floats  # (1 or n_classes, M)
+    held_out: Floats  # (1 or n_classes, N), each object's score from the fit without it
+
+
+class DualRidge:
+    """For a symmetric kernel among all N objects, which it overwrites.
+
+    With S = diag(root w) and G = (|S K S| + ridge I)^-1, the solution is b = G S t. Leaving object
+    i out changes G by a matrix of rank one, and the residual of i becomes b[i] / (S G)[i, i].
+    """
+
+    def __init__(self, kernel: Floats, targets: Floats, weights: Floats) -> None:
+        self._roots, self._targets = np.sqrt(weights), targets
+        kernel *= self._roots
+        kernel *= self._roots[:, None]
+        self._kernel = kernel
+        self._spectrum: tuple[Floats, Floats] | None = None
+
+    def fit(self, ridge: float) -> RidgeFit:
+        weighted = self._targets * self._roots
+        if self._spectrum is None and (root := self._inverse_root(ridge)) is not None:
+            coef = dual = weighted @ root.T @ root
+            diagonal = np.einsum("ij,ij->j", root, root)
+        else:
+            self._spectrum = self._spectrum or eigh(self._kernel, driver="evd", check_finite=False)
+            values, vectors = self._spectrum
+            inverses = 1 / (np.abs(values) + ridge)
+            along = weighted @ vectors * inverses
+            # New objects come with values of K, not of |K|, so their coefficients take the signs.
+            dual, coef = along @ vectors.T, along * np.where(values < 0, -1, 1) @ vectors.T
+            diagonal = np.einsum("ij,ij,j->i", vectors, vectors, inverses)
+        return RidgeFit(coef * self._roots, self._targets - dual / (diagonal * self._roots))
+
+    def _inverse_root(self, ridge: float) -> Floats | None:
+        """L^-1 for G^-1 = L L', which is several times quicker to find than the eigenvectors.
+
+        Eigenvalues above -ridge / 2 keep their sign, since the ridge outweighs them. If there is a
+        lower one, the first factorisation fails and there is no result.
+        """
+        if _cholesky(self._kernel, ridge / 2) is None:
+            return None
+        return lapack.dtrtri(_cholesky(self._kernel, ridge), lower=True, overwrite_c=True)[0]
+
+
+def landmark_ridge(
+    blocks: Callable[[], Iterable[tuple[slice, Floats]]],
+    square: Floats,
+    targets: Floats,
+    weights: Floats,
+    ridge: float,
+) -> RidgeFit:
+    """For the values of N objects to M landmarks (Nystrom's method), in time N M^2 and memory M^2.
+
+    `blocks` yields the (N, M) values some rows at a time, and `square` is the symmetric kernel
+    among the landmarks. With A = K' diag(w) K + ridge |square|, object i has the leverage
+    h = w[i] K[i] A^-1 K[i]', and without it its residual is larger by the factor 1 / (1 - h).
+    """
+    if _cholesky(square, _JITTER) is None:
+        values, vectors = eigh(square, driver="evd", check_finite=False)
+        vectors *= np.sqrt(np.abs(values))
+        square = vectors @ vectors.T
+    normal, moments = np.asfortranarray(ridge * square), np.zeros((len(targets), len(square)))
+    for rows, block in blocks():
+        moments += targets[:, rows] * weights[rows] @ block
+        block *= np.sqrt(weights[rows])[:, None]
+        normal = blas.dsyrk(1.0, block.T, 1.0, normal, lower=True, overwrite_c=True)
+    # The second term stays above the rounding of the sums, however many objects there are.
+    factor = _cholesky(normal.T, 2 * _JITTER * ridge + 1e-14 * normal.trace())
+    coef = lapack.dpotrs(factor, moments.T, lower=True)[0].T
+    root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+
+    held_out = np.empty_like(targets)
+    for rows, block in blocks():
+        residuals = targets[:, rows] - coef @ block.T
+        whitened = blas.dtrmm(1.0, root, block.T, lower=True, overwrite_b=True)
+        leverages = weights[rows] * np.einsum("ji,ji->i", whitened, whitened)
+        held_out[:, rows] = targets[:, rows] - residuals / np.maximum(1 - leverages, 1e-12)
+    return RidgeFit(coef, held_out)
+
+
+def _cholesky(matrix: Floats, shift: float) -> Floats | None:
+    """The lower factor of matrix + shift I, from its upper triangle; None if it is indefinite."""
+    shifted = np.array(matrix.T, order="F")
+    shifted[np.diag_indices(len(shifted))] += shift
+    factor, failure = lapack.dpotrf(shifted, lower=True, overwrite_a=True)
+    return None if failure else factor
