@@ -46,7 +46,7 @@ def cross_validate(
     The work goes fold by fold, so that each training matrix is copied once and only one is held.
     """
     require_memory(
-        matrix.itemsize * len(matrix) * max(len(train) for train, _ in folds),
+        matrix[0].nbytes * max(len(train) for train, _ in folds),
         f"Cross-validation on {len(matrix):,} objects",
         "Evaluate a sample of them; fit reads the matrix in place.",
     )
@@ -61,14 +61,20 @@ def cross_validate(
             progress.show((number + place / len(models)) / len(folds), note)
             if result.failure:
                 continue
+            # Of several matrices, a model that takes one gets the first.
+            own: Any = (
+                np.s_[...]
+                if matrix.ndim == 2 or hasattr(type(model), "prototype_metrics_")
+                else np.s_[..., 0]
+            )
             try:
-                model = clone(model).fit(training, labels[train])
+                model = clone(model).fit(training[own], labels[train])
             except (ValueError, MemoryError) as error:
                 result.failure = error.with_traceback(None)  # or it would hold on to the fold
                 continue
-            result.predicted[test] = np.searchsorted(classes, model.predict(held_out))
+            result.predicted[test] = np.searchsorted(classes, model.predict(held_out[own]))
             known = np.searchsorted(classes, model.classes_)
-            result.scores[np.ix_(test, known)] = _class_scores(model, held_out)
+            result.scores[np.ix_(test, known)] = _class_scores(model, held_out[own])
             outcome = codes[test], result.predicted[test], result.scores[test], positive
             kept = len(model._predictor.prototypes.rows) if hasattr(model, "_predictor") else 0
             result.folds.append(

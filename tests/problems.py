@@ -10,12 +10,21 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from medlvq import PSVM, KNeighbors, MedianLVQ, MedianMaxEnt, NearestMedoid, SimilarityDiscriminant
+from medlvq import (
+    PSVM,
+    KernelMaxEnt,
+    KNeighbors,
+    MedianLVQ,
+    MedianMaxEnt,
+    NearestMedoid,
+    SimilarityDiscriminant,
+)
 
 ESTIMATORS = {
     "lvq": partial(MedianLVQ, 3, random_state=0),
     "rslvq": partial(MedianLVQ, 3, rule="rslvq", random_state=0),
     "maxent": partial(MedianMaxEnt, 5, random_state=0),
+    "kernel": partial(KernelMaxEnt, random_state=0),
     "discriminant": SimilarityDiscriminant,
     "medoid": NearestMedoid,
     "knn": partial(KNeighbors, 3),

@@ -152,7 +152,7 @@ def test_files_of_released_formats_still_give_their_scores(name):
         (lambda text: "[" * 10**5, "Cannot load"),
         (lambda text: "{}", '"format"'),
         (
-            lambda text: text.replace('"format_version": 1', '"format_version": 2'),
+            lambda text: text.replace('"format_version": 2', '"format_version": 3'),
             "newer format.*Upgrade",
         ),
         (lambda text: text.replace('"MedianLVQ"', '"os.system"'), "unknown class"),

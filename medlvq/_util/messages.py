@@ -47,7 +47,8 @@ def naming_file(path: object) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(Message(f"{path}: ", message_of(error), ".")) from None
+        stop = "" if str(error).endswith(".") else "."
+        raise ValueError(Message(f"{path}: ", message_of(error), stop)) from None
 
 
 @contextmanager

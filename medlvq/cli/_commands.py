@@ -10,7 +10,7 @@ import click
 
 import medlvq
 from medlvq._util.files import check_output, write_atomically
-from medlvq.cli._models import MODELS, TUNED_MODELS, Settings
+from medlvq.cli._models import MODELS, SEVERAL_METRICS, SIZED_MODELS, TUNED_MODELS, Settings
 
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
@@ -21,6 +21,13 @@ _format_option = click.option(
     metavar="NAME",
     help="The matrix's layout, if it could be two things: table, no-row-ids, no-header, numbers, "
     "pairs, phylip or npy.",
+)
+_also_option = click.option(
+    "--also",
+    metavar="MATRIX",
+    type=_INPUT,
+    multiple=True,
+    help="The same objects under a further metric. May be repeated, always in the same order.",
 )
 
 
@@ -37,6 +44,7 @@ def _training_options(command: Callable[..., None]) -> Callable[..., None]:
     decorators = [
         click.argument("matrix", type=_INPUT),
         click.argument("labels", type=_INPUT),
+        _also_option,
         click.option(
             "--objective",
             metavar="NAME",
@@ -79,14 +87,17 @@ def commands() -> None:
 
 @commands.command()
 @_training_options
-@click.option("--model", "name", type=_MODEL, default="lvq", help="The kind of model.")
+@click.option(
+    "--model", "name", type=_MODEL, help="The kind of model. By default lvq, or with --also kernel."
+)
 @click.option("-o", "--output", type=_OUTPUT, required=True, help="The model file to write.")
 def fit(
     matrix: Path,
     labels: Path,
     label_column: str | None,
     format: str | None,
-    name: str,
+    also: tuple[Path, ...],
+    name: str | None,
     output: Path,
     **options: Any,
 ) -> None:
@@ -97,25 +108,35 @@ def fit(
     from medlvq.cli._describe import describe
     from medlvq.cli._study import read_study
 
-    check_output(output, matrix, labels)
-    settings = Settings(**options)
-    study = read_study(matrix, labels, format, label_column)
+    check_output(output, matrix, labels, *also)
+    name = name or ("kernel" if also else "lvq")
+    matrices = [matrix, *also] if name in SEVERAL_METRICS else [matrix]
+    settings = Settings(**options).with_matrices(matrices)
+    study = read_study(matrices, labels, format, label_column, settings)
     study.warn_of_stray_labels()
     if name in TUNED_MODELS:
         settings = settings.with_positive(study.class_sizes)
-    else:
-        _warn_if_given(["objective", "positive", "prototypes"], f"--model {name}")
-    model = settings.build(name, len(study.classes), verbose=sys.stderr.isatty())
-    medlvq.save(model.fit(study.matrix, study.labels), output)
-    click.echo(describe(model))
+    users: dict[str, tuple] = {
+        "objective": TUNED_MODELS,
+        "positive": TUNED_MODELS,
+        "prototypes": SIZED_MODELS,
+    }
+    users["also"] = SEVERAL_METRICS
+    _warn_if_given([option for option in users if name not in users[option]], f"--model {name}")
+    model = study.fit(settings, name, verbose=sys.stderr.isatty())
+    medlvq.save(model, output)
+    click.echo(describe(model, with_prototypes=name != "kernel"))
 
 
 @commands.command()
 @click.argument("model", type=_INPUT)
 @click.argument("matrix", type=_INPUT)
+@_also_option
 @_format_option
 @click.option("-o", "--output", type=_OUTPUT, help="Write here, not to standard output.")
-def predict(model: Path, matrix: Path, format: str | None, output: Path | None) -> None:
+def predict(
+    model: Path, matrix: Path, also: tuple[Path, ...], format: str | None, output: Path | None
+) -> None:
     """Classify new objects, as CSV: id,label,score,prototype.
 
     MATRIX has a row for each new object. Its columns are found by id, so those of the prototypes
@@ -124,8 +145,10 @@ def predict(model: Path, matrix: Path, format: str | None, output: Path | None) 
     from medlvq.cli._predictions import as_csv, load_predictor, predictions
     from medlvq.io import read_matrix
 
-    check_output(output, model, matrix)
-    text = as_csv(predictions(load_predictor(model), read_matrix(matrix, format=format)))
+    check_output(output, model, matrix, *also)
+    predictor = load_predictor(model, 1 + len(also))
+    tables = [read_matrix(path, format=format) for path in (matrix, *also)]
+    text = as_csv(predictions(predictor, tables))
     if output is None:
         click.echo(text, nl=False)
     else:
@@ -148,6 +171,7 @@ def evaluate(
     labels: Path,
     label_column: str | None,
     format: str | None,
+    also: tuple[Path, ...],
     names: tuple[str, ...],
     groups: str | None,
     report: Path | None,
@@ -161,9 +185,9 @@ def evaluate(
     from medlvq.cli._evaluation import evaluate_study
     from medlvq.cli._study import read_study
 
-    check_output(report, matrix, labels)
-    settings = Settings(**options)
-    study = read_study(matrix, labels, format, label_column, groups)
+    check_output(report, matrix, labels, *also)
+    settings = Settings(**options).with_matrices([matrix, *also])
+    study = read_study([matrix, *also], labels, format, label_column, settings, groups)
     evaluation = evaluate_study(study, settings, names, with_curves=report is not None)
     try:
         click.echo(describe_evaluation(evaluation))

@@ -10,24 +10,35 @@ from medlvq.cli._evaluation import Evaluation
 from medlvq.cli._predictions import positive_label, training_ids
 
 
-def describe(model: Any) -> str:
+def describe(model: Any, *, with_prototypes: bool = True) -> str:
     """What a model is, and the ids of its prototypes: the columns that ``predict`` needs."""
     predictor = model._predictor
-    rows = predictor.prototypes.rows
-    is_matrix = model.proximity_ is None
+    prototypes, first = predictor.prototypes, predictor.prototypes.metrics[0]
+    is_matrix, is_several = first.proximity is None, len(prototypes.metrics) > 1
+    n_kept = len(np.unique(prototypes.rows))
+    given = "objects" if first.name else model.metric
     facts = {
         "model": type(model).__name__,
-        "input": _kind_of_values(model.is_similarity_) if is_matrix else model.metric,
+        "input": _kind_of_values(first.is_similarity) if is_matrix else given,
         "classes": ", ".join(map(str, model.classes_)),
         "positive": positive_label(predictor) if len(model.classes_) == 2 else None,
         "objective": getattr(model, "objective", None),
-        "objects kept": f"{len(rows):,}" + (f" of {model.n_features_in_:,}" if is_matrix else ""),
+        "objects kept": f"{n_kept:,}" + (f" of {model.n_features_in_:,}" if is_matrix else ""),
     }
-    text = _aligned([(f"{name}:", fact) for name, fact in facts.items() if fact is not None])
-    if hasattr(model, "prototype_labels_"):
-        prototypes = zip(training_ids(predictor, rows), model.prototype_labels_, strict=True)
-        text += "\n\n" + _aligned([("prototype", "label"), *prototypes])
-    return text
+    tables: list = [[(f"{name}:", fact) for name, fact in facts.items() if fact is not None]]
+    if is_several:
+        shares = zip(prototypes.by_metric, prototypes.importances, strict=True)
+        rows = [(m.name, f"{share:.0%}", f"{len(own):,}") for (m, own, _), share in shares]
+        tables.append([("metric", "importance", "evaluations"), *rows])
+    if with_prototypes and hasattr(model, "prototype_labels_"):
+        columns = {
+            "prototype": training_ids(predictor, prototypes.rows),
+            "label": prototypes.labels,
+        }
+        if is_several:
+            columns["metric"] = prototypes.metric_names
+        tables.append([list(columns), *zip(*columns.values(), strict=True)])
+    return "\n\n".join(map(_aligned, tables))
 
 
 def describe_evaluation(evaluation: Evaluation) -> str:
@@ -39,7 +50,9 @@ def describe_evaluation(evaluation: Evaluation) -> str:
 def measures_table(evaluation: Evaluation) -> list[list[str]]:
     """The headings, and then a row for each model."""
     rows = [["model", *evaluation.measures, "objects kept"]]
-    for name, result in (evaluation.models | {"majority class": evaluation.majority}).items():
+    results = evaluation.models | {"majority class": evaluation.majority}
+    # Programs read these rows by their places, so the newer models come last.
+    for name, result in sorted(results.items(), key=lambda row: row[0] == "kernel"):
         cells = [_with_spread(*result.mean_and_spread(measure)) for measure in evaluation.measures]
         rows.append([name, *cells, f"{result.mean_and_spread('kept')[0]:,.0f}"])
     return rows

@@ -12,7 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from medlvq._data.folds import evaluation_folds
 from medlvq._evaluation import Result, cross_validate
 from medlvq.cli._console import Note, reason
-from medlvq.cli._models import MODELS, TUNED_MODELS, Settings
+from medlvq.cli._models import MODELS, SIZED_MODELS, Settings
 from medlvq.cli._study import Study
 
 _CURVE_SIZES = (1, 2, 3, 5, 10, 20)  # prototypes for each class
@@ -37,7 +37,7 @@ def evaluate_study(
     settings, n_classes = settings.with_positive(study.class_sizes), len(study.classes)
     folds = evaluation_folds(study.labels, study.groups, settings.seed)
     # The quickest fit checks the whole matrix, so that a bad cell is named by its true place.
-    settings.build("medoid", n_classes).fit(study.matrix, study.labels)
+    study.fit(settings, "medoid")
 
     left_out = {}
     if not names and len(study.codes) > (limit := _MOST_OBJECTS_FOR_PSVM):
@@ -48,7 +48,7 @@ def evaluate_study(
         for name, _ in trials
         for size in _CURVE_SIZES
         if with_curves
-        and name in TUNED_MODELS
+        and name in SIZED_MODELS
         and settings.prototypes != size < max(study.class_sizes.values())
     ]
     # It sees all the labels: a class that leads in one training set tends to trail in its fold.
@@ -60,7 +60,7 @@ def evaluate_study(
     measures = list(dict.fromkeys([settings.objective, *usual]))
     majority, *results = cross_validate(
         [dummy, *(options.build(name, n_classes) for name, options in trials)],
-        np.asarray(study.matrix),
+        np.asarray(study.values_for("kernel")),
         study.labels,
         folds,
         measures,

@@ -44,11 +44,11 @@ class Picture:
     source: str  # a data: address
 
 
-def map_picture(model: Any, study: Study) -> Picture:
+def map_picture(model: Any, X: Any, study: Study) -> Picture:
     return _picture(
         "The objects on their first two principal coordinates. The model uses the values "
         "themselves, so classes that overlap here may still lie apart.",
-        partial(plot.prototype_map, model, study.matrix, study.labels),
+        partial(plot.prototype_map, model, X, study.labels),
         _WIDE,
     )
 

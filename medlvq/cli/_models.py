@@ -1,8 +1,9 @@
 """From the command's options to estimators."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 import medlvq
@@ -15,8 +16,11 @@ MODELS = {
     "medoid": "NearestMedoid",
     "knn": "KNeighbors",
     "psvm": "PSVM",
+    "kernel": "KernelMaxEnt",
 }
-TUNED_MODELS = ("lvq", "maxent")  # those with an objective and a count of prototypes
+TUNED_MODELS = ("lvq", "maxent", "kernel")  # those with an objective
+SIZED_MODELS = ("lvq", "maxent")  # those with a count of prototypes
+SEVERAL_METRICS = ("maxent", "kernel")  # the others get the first
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Settings:
     prototypes: int | str = 5
     similarity: bool = False
     seed: int = 0
+    metrics: Mapping[str, Any] | None = None  # by name, unless there is just one matrix
 
     def __post_init__(self) -> None:
         from medlvq.objectives._measures import NAMED
@@ -35,6 +40,19 @@ class Settings:
                 f"There is no --objective {self.objective!r}; "
                 f"choose from {', '.join(sorted(NAMED))}."
             )
+
+    @property
+    def precomputed(self) -> str:
+        return "precomputed_similarity" if self.similarity else "precomputed"
+
+    def with_matrices(self, paths: Sequence[Path]) -> Self:
+        """Several matrices go by the names of their files, or by their paths if those repeat."""
+        names = [path.stem for path in paths]
+        if len(set(names)) < len(names):
+            names = list(map(str, paths))
+        if len(set(names)) < len(names):
+            raise ValueError("The same matrix is given twice; --also takes another metric's.")
+        return replace(self, metrics=dict.fromkeys(names, self.precomputed)) if names[1:] else self
 
     def with_positive(self, class_sizes: Mapping[Any, int]) -> Self:
         """These settings with a positive class if there are two classes, and without if more."""
@@ -63,12 +81,15 @@ class Settings:
 
     def build(self, name: str, n_classes: int, *, verbose: bool = False) -> Any:
         estimator = getattr(medlvq, MODELS[name])
-        metric = "precomputed_similarity" if self.similarity else "precomputed"
+        metric: Any = self.precomputed
+        if self.metrics:
+            metric = self.metrics if name in SEVERAL_METRICS else next(iter(self.metrics.values()))
         if name not in TUNED_MODELS:
             return estimator(metric=metric)
         is_total = name == "maxent" and self.prototypes != "auto"
+        size = self.prototypes * n_classes if is_total else self.prototypes
         return estimator(
-            self.prototypes * n_classes if is_total else self.prototypes,
+            *[size] * (name in SIZED_MODELS),
             metric=metric,
             objective=self.objective,
             pos_label=self.positive,

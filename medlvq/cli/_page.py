@@ -31,7 +31,7 @@ def render_page(evaluation: Evaluation, title: str) -> str:
     study, names = evaluation.study, list(evaluation.models)
     lead = min(names, key=lambda name: name == "knn")
     fitted = {
-        name: evaluation.settings.build(name, len(study.classes)).fit(study.matrix, study.labels)
+        name: study.fit(evaluation.settings, name)
         for name in names
         if name in (lead, "lvq", "discriminant") and name != "knn"
     }
@@ -50,7 +50,7 @@ def render_page(evaluation: Evaluation, title: str) -> str:
         estimators=MODELS,
         left_out=evaluation.left_out,
         lead=lead,
-        map=figures.map_picture(model, study) if model else None,
+        map=figures.map_picture(model, study.values_for(lead), study) if model else None,
         training=list(figures.training_pictures(evaluation, fitted.get("lvq"))),
         held_out=list(figures.held_out_pictures(evaluation, lead)),
         fits=list(figures.fit_pictures(discriminant, study)) if discriminant else [],
@@ -64,7 +64,9 @@ def _prototypes(predictor: Predictor, study: Study) -> list[Prototype]:
     ids = training_ids(predictor, predictor.prototypes.rows)
     labelled = zip(ids, predictor.prototypes.labels, strict=True)
     prototypes = {name: Prototype(name, label, []) for name, label in labelled}
-    outcome = predictions(predictor, pd.DataFrame(study.matrix, copy=False))
+    first = pd.DataFrame(study.matrix, copy=False)
+    others = [pd.DataFrame(values, first.index, first.columns, copy=False) for values in study.also]
+    outcome = predictions(predictor, [first, *others][: len(predictor.prototypes.metrics)])
     outcome = outcome.assign(truth=study.labels, is_mistaken=outcome["label"] != study.labels)
     for row in outcome.sort_values("is_mistaken", ascending=False, kind="stable").itertuples():
         prototypes[row.prototype].wins.append((row.id, row.truth, row.is_mistaken))

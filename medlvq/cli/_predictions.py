@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,41 +10,50 @@ import numpy as np
 import pandas as pd
 
 import medlvq
+from medlvq._columns.metric import FittedMetric
 from medlvq._data.ids import has_ids
 from medlvq._predictor.predictor import Predictor
-from medlvq._util.messages import some_of
+from medlvq._util.arrays import row_blocks
+from medlvq._util.messages import naming_metric, some_of
 from medlvq._util.typing import Array, Indices
 from medlvq.cli._console import Note
+from medlvq.cli._study import match_objects
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def load_predictor(path: Path) -> Predictor:
-    model = medlvq.load(path)
-    if model.proximity_ is not None:
+def load_predictor(path: Path, n_matrices: int) -> Predictor:
+    predictor = medlvq.load(path)._predictor
+    if predictor.prototypes.objects is not None:
         raise ValueError(
             f"{path} was fitted on objects with a metric, and the command reads only matrices; "
             "use it from Python, with medlvq.load."
         )
-    return model._predictor
-
-
-def predictions(predictor: Predictor, table: pd.DataFrame) -> pd.DataFrame:
-    """For each object its id, its label, its score and the prototype that tells most for it."""
-    ids, width = predictor.inputs.ids, predictor.inputs.n_features
-    if ids is not None and has_ids(table.columns):
-        table = _needed_columns(training_ids(predictor, predictor.prototypes.rows), ids, table)
-        is_narrowed = table.shape[1] < len(ids)
-        blocks = [predictor.read_values(table)] if is_narrowed else predictor.value_blocks(table)
-    elif table.shape[1] == width:
-        blocks = predictor.value_blocks(table.to_numpy())
-    else:
+    names = [metric.name for metric in predictor.prototypes.metrics]
+    if len(names) == 1 < n_matrices:
+        raise ValueError(f"{path} was fitted on one matrix; leave out --also.")
+    if len(names) != n_matrices:
         raise ValueError(
-            f"The {'model' if ids is None else 'matrix'} has no ids for the training objects, so "
-            f"the matrix needs a column for each of the {width:,}, in their order; it has "
-            f"{table.shape[1]:,}."
+            f"{path} was fitted on the {len(names)} matrices {some_of(names, 100)}; give one for "
+            "each in that order, all but the first with --also."
         )
+    return predictor
+
+
+def predictions(predictor: Predictor, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """For each object its id, its label, its score and the prototype that tells most for it."""
+    parts: list[Array] = []
+    index: Any = None
+    for (metric, rows, _), table in zip(predictor.prototypes.by_metric, tables, strict=True):
+        if len(rows):
+            with naming_metric(metric.name):
+                own_index, values = _prototype_values(predictor, metric, rows, table)
+                order = None if index is None else match_objects(index, own_index, len(index))
+            index = own_index if index is None else index
+            parts.append(values if order is None else values[order])
+    joined, convert = np.hstack(parts) if parts[1:] else parts[0], predictor.prototypes.convert
+    blocks = (convert(FittedMetric.clean, joined[rows]) for rows in row_blocks(joined.shape, 2**20))
     decisions, reasons = [], []
     for values in blocks:
         decisions.append(predictor.decision(values))
@@ -51,12 +61,29 @@ def predictions(predictor: Predictor, table: pd.DataFrame) -> pd.DataFrame:
     decision = np.concatenate(decisions)
     return pd.DataFrame(
         {
-            "id": table.index,
+            "id": index,
             "label": predictor.labels(decision),
             "score": decision.max(axis=1) if decision.ndim == 2 else predictor.sign * decision,
             "prototype": training_ids(predictor, np.concatenate(reasons)),
         }
     )
+
+
+def _prototype_values(
+    predictor: Predictor, metric: FittedMetric, rows: Indices, table: pd.DataFrame
+) -> tuple[pd.Index, Array]:
+    """The new objects' ids, and their checked values to the training objects `rows`."""
+    inputs = predictor.inputs
+    if inputs.ids is not None and has_ids(table.columns):
+        table = _needed_columns(inputs.ids[rows], inputs.ids, table)
+        return table.index, inputs.read_matrix(table, metric, inputs.ids[rows], None, len(rows))
+    if table.shape[1] != inputs.n_features:
+        raise ValueError(
+            f"The {'model' if inputs.ids is None else 'matrix'} has no ids for the training "
+            f"objects, so the matrix needs a column for each of the {inputs.n_features:,}, in "
+            f"their order; it has {table.shape[1]:,}."
+        )
+    return table.index, inputs.read_matrix(table.to_numpy(), metric, None, None)[:, rows]
 
 
 def training_ids(predictor: Predictor, rows: Indices) -> Array:

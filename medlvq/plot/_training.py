@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from medlvq._columns.inputs import layers_of
 from medlvq._data import ids
 from medlvq._data.labels import encode_labels
 from medlvq._predictor.predictor import Predictor
@@ -21,7 +22,7 @@ def fitted_attribute(model: Any, name: str, needs: str) -> Any:
 def class_codes(model: Any, X: Any, y: Any) -> Codes:
     """Each object's place in ``classes_``, provided that the model was fitted on these."""
     axis = ids.row_ids(X)
-    if axis is not None and model.proximity_ is None:
+    if axis is not None and model._predictor.prototypes.objects is None:
         axis = ids.square_ids(X)[0]
     classes, codes = encode_labels(ids.aligned_rows(y, axis, "y"), len(X))
     rows = model.prototype_indices_
@@ -35,12 +36,12 @@ def class_codes(model: Any, X: Any, y: Any) -> Codes:
 
 
 def dissimilarities_among(predictor: Predictor, X: Any, rows: Indices) -> Floats:
-    """Those among some training objects, without touching the values of the others."""
+    """Those among some training objects under the first metric. No other value is touched."""
     inputs, metric = predictor.inputs, predictor.prototypes.metrics[0]
     if metric.proximity is not None:
         objects = inputs.read_objects(X, metric.proximity)[rows]
         return metric.dissimilarities(metric.proximity.pairwise(objects, objects))
-    matrix = np.asarray(X)
+    matrix = np.asarray(layers_of(X)[0])
     if matrix.shape != (inputs.n_features,) * 2:
         raise ValueError(f"X must be the square training matrix, but it has shape {matrix.shape}.")
     order = ids.order_by_id(inputs.ids, ids.column_ids(X), "the model", "the columns of X")

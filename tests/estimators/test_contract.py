@@ -23,7 +23,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from medlvq import MedianLVQ, MedianMaxEnt
+from medlvq import KernelMaxEnt, MedianLVQ, MedianMaxEnt
 from medlvq.objectives._cut import best_cut
 from medlvq.objectives._measures import NAMED
 from medlvq.proximity import Batched
@@ -39,7 +39,7 @@ def checked_estimators():
 def expected_failures(model):
     if model.metric == "precomputed":
         return {"check_decision_proba_consistency": "it passes a matrix that is not square"}
-    if isinstance(model, MedianLVQ | MedianMaxEnt):
+    if isinstance(model, MedianLVQ | MedianMaxEnt | KernelMaxEnt):
         reason = "a repeated row is a further candidate, and a weighted row is not"
         return {"check_sample_weight_equivalence_on_dense_data": reason}
     return {}

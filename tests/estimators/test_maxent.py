@@ -11,7 +11,7 @@ from medlvq import MedianMaxEnt
 from medlvq._columns.sampling import CandidateSampler
 from medlvq._columns.sources import MatrixSource
 from medlvq.maxent import _screening
-from medlvq.maxent._logistic import Logistic
+from medlvq.maxent._logistic import Logistic, indicators
 from medlvq.maxent._selection import Selection
 
 
@@ -66,7 +66,7 @@ def literal_loss(F, y, chosen):
 def test_each_pick_is_the_literal_one(n_classes, seed):
     D, y = asymmetric(40, n_classes, seed)
     F, codes = (D - D.mean(axis=0)) / D.std(axis=0), y.astype(np.int32)
-    logistic, rng = Logistic(codes, np.ones(40), 1.0), np.random.default_rng(0)
+    logistic, rng = Logistic(indicators(codes), np.ones(40), 1.0), np.random.default_rng(0)
     candidates = CandidateSampler([MatrixSource(D, False)], codes, np.ones(40), rng).draw("all", 5)
     selection, screener = Selection(logistic), _screening.Screener(candidates, logistic, rng, 1)
     chosen = []
