@@ -35,7 +35,7 @@ class Inputs:
     def read_matrix(
         self,
         X: Any,
-        metric: FittedMetric,
+        metric: FittedMetric | None,
         wanted: Array | None,
         n_threads: int | None,
         width: int = 0,
@@ -43,6 +43,7 @@ class Inputs:
         """Check a matrix given for prediction, and put its columns in the order of `wanted`.
 
         It has a column for each training object or, given their number as `width`, each prototype.
+        Without a `metric` only its shape is checked.
         """
         hint, width = _HINTS[bool(width)], width or self.n_features or 0
         matrix = check_table(as_real_array(X))
@@ -55,6 +56,8 @@ class Inputs:
                 f"X has {matrix.shape[1]} features, but {self.estimator} is expecting {width} "
                 f"features as input: one column for each {hint}"
             )
+        if metric is None:
+            return matrix
         n_threads = 1 if matrix.size < 2**20 else thread_count(n_threads)
         check_values(matrix, cell_namer(X, wanted), metric.is_similarity, metric.largest, n_threads)
         return matrix

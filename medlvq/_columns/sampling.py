@@ -53,6 +53,8 @@ class CandidateSampler:
             fitting = math.isqrt(int(self._budget * len(self._sources) / _BYTES_PER_PAIR))
             spec = max(min(_LANDMARKS, affordable, fitting), 2 * (int(self._codes.max()) + 1))
         rows = self._choose_rows(spec, 1)
+        if not self._weights[rows].any():
+            raise ValueError("Every one of the candidates has a sample_weight of zero.")
         what = f"A kernel among {len(rows):,} landmarks"
         require_memory(_BYTES_PER_PAIR * len(rows) ** 2, what, "Ask for fewer candidates.")
         return self._evaluate(rows, rows)

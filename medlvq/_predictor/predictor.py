@@ -171,7 +171,7 @@ class Predictor:
         if len(prototypes.metrics) == 1:
             values = inputs.read_matrix(P, prototypes.metrics[0], wanted, n_threads, width)
         else:
-            values = inputs.read_matrix(P, FittedMetric(None, True), wanted, n_threads, width)
+            values = inputs.read_matrix(P, None, wanted, n_threads, width)
             for place, metric in enumerate(prototypes.metrics):
                 own = np.where(prototypes.metric_places == place, values, 0)
                 with naming_metric(metric.name):

@@ -13,6 +13,8 @@ from medlvq.cli import _evaluation
 from medlvq.cli._models import MODELS
 from medlvq.cli._study import Study
 
+ROWS = ["lvq", "maxent", "discriminant", "medoid", "knn", "psvm", "majority class", "kernel"]
+
 
 def rows(result):
     """The printed table, by model and then by heading."""
@@ -24,7 +26,7 @@ def rows(result):
 def test_all_models_stand_beside_the_majority_class(command):
     result = command("evaluate d.csv y.csv --positive ill --prototypes 2")
     table = rows(result)
-    assert list(table) == [*MODELS, "majority class"]
+    assert list(table) == ROWS
     assert [table[name]["objects kept"] for name in MODELS][:5] == ["4", "4", "2", "2", "24"]
     assert table["lvq"]["mcc"] == table["lvq"]["auroc"] == "1.000 ± 0.000"
     assert table["majority class"]["accuracy"].startswith("0.600")
@@ -72,7 +74,7 @@ def test_a_class_of_one_is_evaluated_with_a_warning(command, samples):
     samples.loc["s29", "kind"] = "odd"
     samples["kind"].to_csv("y.csv")
     result = command("evaluate d.csv y.csv --prototypes 1")
-    assert list(rows(result)) == [*MODELS, "majority class"]
+    assert list(rows(result)) == ROWS
     assert result.err.startswith("Warning: There is only one object for 'odd'")
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import medlvq
-from medlvq.cli._models import MODELS
+from medlvq.cli._models import MODELS, Settings
 from medlvq.cli._study import read_study
 
 
@@ -22,7 +22,7 @@ def test_every_model_predicts_from_its_file(command, matrix, samples, name, simi
     values.to_csv("d.csv")
     fitted = command(f"fit d.csv y.csv -o m.json --model {name} {'--similarity' * similarity}")
     assert MODELS[name] in fitted.out
-    assert command("info m.json").out == fitted.out
+    assert command("info m.json").out.startswith(fitted.out)
 
     values.iloc[:, ::-1].to_csv("new.csv")
     predicted = table(command("predict m.json new.csv"))
@@ -109,7 +109,7 @@ def test_without_ids_columns_go_by_position(command, matrix, samples, name):
 
 def test_a_mapped_matrix_stays_mapped(matrix):
     np.save("d.npy", matrix.to_numpy(np.float32))
-    values = read_study(Path("d.npy"), Path("y.csv"), None, None).matrix
+    values = read_study([Path("d.npy")], Path("y.csv"), None, None, Settings()).matrix
     while not isinstance(values, np.memmap):
         assert not values.flags.owndata
         values = values.base

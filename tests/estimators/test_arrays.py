@@ -164,7 +164,8 @@ def test_wrong_shapes_say_what_to_do(make):
 @each_prototype_model
 def test_the_width_never_decides_between_the_two_inputs(make):
     D, y = matrix()
-    model = make().fit(D, y)
+    model = make()
+    model.set_params(**{"candidates": 30} if hasattr(model, "candidates") else {}).fit(D, y)
     with pytest.raises(ValueError, match="from_prototypes"):
         model.predict(model.transform(D))
     with pytest.raises(ValueError, match="each prototype"):
