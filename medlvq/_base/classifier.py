@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from medlvq._columns.metric import is_precomputed
+from medlvq._data.ids import aligned_rows, row_ids
 from medlvq._predictor.attributes import MetricView, View, from_attributes
 from medlvq._predictor.predictor import Predictor
 from medlvq._util.checks import is_option
@@ -36,10 +37,12 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+    class_count_ : ndarray of shape (n_classes,)
+        The number of training objects in each class, or their total weight.
     n_features_in_ : int
         The width of a precomputed matrix or of the vectors. Absent for other objects.
     ids_ : ndarray of shape (N,) or None
-        The training objects' ids as text, if a precomputed matrix came as a DataFrame.
+        The training objects' ids as text, if `X` carried any.
     proximity_ : object or None
         The fitted metric, outside the precomputed modes.
     is_similarity_ : bool
@@ -57,6 +60,7 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
     _predictor: Predictor = _Unfitted()  # type: ignore[assignment]
 
     classes_ = View("classes")
+    class_count_ = View("class_count", optional=True)
     n_features_in_ = View("inputs.n_features", optional=True)
     feature_names_in_ = View("inputs.feature_names", optional=True)
     ids_ = View("inputs.ids")
@@ -108,6 +112,23 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
         """
         return self._map(X, Predictor.probabilities)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the accuracy. Labels and weights that carry ids are joined to `X` as in `fit`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, N), or n objects
+        y : array-like of shape (n,)
+        sample_weight : array-like of shape (n,), default=None
+
+        Returns
+        -------
+        float
+        """
+        ids = row_ids(X)
+        weights = aligned_rows(sample_weight, ids, "sample_weight")
+        return super().score(X, aligned_rows(y, ids, "y"), weights)
+
     def _map(self, X: Any, function: Callable[[Predictor, Floats], Array]) -> Array:
         """Apply `function` block by block, so that memory does not grow with n x M."""
         predictor = self._predictor
@@ -121,6 +142,7 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = is_precomputed(self.metric)
         tags.input_tags.positive_only = is_option(self.metric, "precomputed")
+        tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -1,12 +1,12 @@
 """What a tuned model's search is asked to do, from ``objective``, ``pos_label`` and the like."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from scipy.special import expit
 
 from medlvq._base.training import Training
-from medlvq._columns.candidates import Candidates
 from medlvq._data.labels import positive_class
 from medlvq._predictor.predictor import Cut, Predictor
 from medlvq._util.checks import is_finite_number
@@ -40,12 +40,11 @@ class Problem:
             return self.threshold
         return best_cut(self.threshold, self.codes, scores, self.weights)
 
-    def with_cut(self, predictor: Predictor, candidates: Candidates) -> Predictor:
+    def tuned_cut(self, predictor: Predictor, values: Callable[[], Floats]) -> Cut:
         """Tune on the very scores that prediction will give, since the cut may lie between ties."""
-        if not isinstance(threshold := self.threshold, float):
-            values = candidates.values(predictor.prototypes.keys(len(self.codes)))
-            threshold = self.threshold_for(self.sign * predictor.scores(values))
-        return replace(predictor, cut=self._cut_at(threshold))
+        if isinstance(self.threshold, float):
+            return self._cut_at(self.threshold)
+        return self._cut_at(self.threshold_for(self.sign * predictor.scores(values())))
 
     def expected_cut(self, log_odds: Floats) -> Cut:
         """The cut for calibrated, held-out log-odds of the objects that have a weight.

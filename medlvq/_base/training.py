@@ -1,14 +1,15 @@
 """The two ends of every `fit`: checking its input, and making a predictor of its result."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from medlvq._columns import inspection
 from medlvq._columns.inputs import (
     Inputs,
     cell_namer,
@@ -16,17 +17,17 @@ from medlvq._columns.inputs import (
     read_training_matrix,
     read_training_objects,
 )
-from medlvq._columns.metric import as_proximity, is_precomputed, named_metrics
+from medlvq._columns.metric import FittedMetric, as_proximity, is_precomputed, named_metrics
 from medlvq._columns.sources import MatrixSource, MetricSource, Source
 from medlvq._data.ids import aligned_rows, row_ids
 from medlvq._data.labels import encode_labels
 from medlvq._native import thread_count
 from medlvq._predictor.heads import Head
-from medlvq._predictor.predictor import Features, Predictor, Prototypes
+from medlvq._predictor.predictor import Cut, Features, Predictor, Prototypes
 from medlvq._util.checks import check_weights, check_workers
 from medlvq._util.messages import Message, Phrase, naming_metric
 from medlvq._util.typing import Array, Codes, Floats, Indices
-from medlvq.proximity._values import check_values, warn_if_reversed
+from medlvq.proximity._values import check_values
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,32 @@ class Training:
     classes: Array
     codes: Codes  # each object's place in `classes`
     weights: Floats
+    class_count: Floats  # the total weight of each class
     n_threads: int
+    # Whether each object lies far outside the others. For a function this is known only once some
+    # of its values have been evaluated.
+    outliers: Array
+
+    def look(self, values: Array, own_rows: Indices, metric: FittedMetric) -> None:
+        is_far = inspection.inspect(values, own_rows, metric) & (self.weights > 0)
+        self.outliers[
+            inspection.outliers_among(is_far, self.codes, self.inputs.ids, metric.name)
+        ] = True
+
+    def without_outliers(self, fit: Callable[["Training"], Predictor]) -> Predictor:
+        """What `fit` makes of the other objects, for a model that takes no weights."""
+        if not self.outliers.any():
+            model = fit(self)
+            if not self.outliers.any():
+                return model
+        rows = np.flatnonzero(~self.outliers)
+        sources = tuple(source.among(rows) for source in self.sources)
+        model = fit(
+            replace(self, sources=sources, codes=self.codes[rows], weights=self.weights[rows])
+        )
+        return replace(
+            model, prototypes=replace(model.prototypes, rows=rows[model.prototypes.rows])
+        )
 
     def predictor(
         self,
@@ -55,7 +81,9 @@ class Training:
         kept = [source.kept_objects(rows[places == m]) for m, source in enumerate(self.sources)]
         labels, shares = self.classes[self.codes[rows]], np.divide(importances, sum(importances))
         prototypes = Prototypes(metrics, places, rows, labels, _join(kept), shares)
-        return Predictor(self.classes, self.inputs, prototypes, features, head, record=record)
+        return Predictor(
+            self.classes, self.inputs, prototypes, features, head, Cut(), self.class_count, record
+        )
 
 
 def read_training(
@@ -78,14 +106,17 @@ def read_training(
     if is_precomputed(model.metric):
         for (name, metric), layer in zip(metrics.items(), layers, strict=True):
             with naming_metric(name):
-                matrix, inputs, axis = read_training_matrix(layer, estimator)
+                signed = metric == "precomputed_similarity"
+                matrix, inputs, axis = read_training_matrix(layer, estimator, is_similarity=signed)
             if not sources:
                 classes, codes, weights = _read_labels(y, sample_weight, axis, len(matrix))
-            signed, describe = metric == "precomputed_similarity", cell_namer(layer, inputs.ids)
             with naming_metric(name):
+                inspection.refuse_unfilled_half(matrix)
+                describe = cell_namer(layer, inputs.ids)
                 low, high = check_values(matrix, describe, signed, n_threads=n_threads)
-            warn_if_reversed(matrix, signed, name)
             sources.append(MatrixSource(matrix, signed, low, high, n_threads, name))
+            if inspection.lacks_diagonal(layer):
+                inspection.warn_if_labels_disagree(matrix, codes, sources[-1].metric)
     else:
         X, inputs = list(X) if isinstance(X, Iterator) else X, Inputs(estimator)
         resources = n_threads, model.n_jobs, model.verbose
@@ -93,13 +124,20 @@ def read_training(
             with naming_metric(name):
                 proximity = as_proximity(metric)
                 objects, found = read_training_objects(X, proximity, estimator)
-            inputs = found if proximity._takes_table else inputs
+            inputs = found if inputs.n_features is None else inputs
             if not sources:
                 classes, codes, weights = _read_labels(y, sample_weight, row_ids(X), len(objects))
             with naming_metric(name):
-                proximity._learn(objects, codes)
+                # An object of weight zero is absent, so its label must not teach the metric.
+                seen = weights > 0 if proximity._learns_labels else slice(None)
+                proximity._learn(objects[seen], codes[seen])
             sources.append(MetricSource(proximity, objects, objects, *resources, name=name))
-    return Training(inputs, tuple(sources), classes, codes, weights, n_threads)
+    outliers = np.zeros(len(codes), dtype=bool)
+    labels = classes, codes, weights, np.bincount(codes, weights).astype(np.float64)
+    training = Training(inputs, tuple(sources), *labels, n_threads, outliers)
+    for source in sources:
+        source.show_sample(training.look)
+    return training
 
 
 def _join(parts: list[Any]) -> Array | None:

@@ -4,7 +4,7 @@ A pair is known by its key, ``metric * N + row`` for N training objects. Sorted 
 metric after another, and under a single metric a key is simply the row.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -30,6 +30,8 @@ class Candidates:
     keys: Indices  # of each column, rising
     codes: Codes  # the class of each column
     allowed: Array  # False for a column that is there only because the matrix is read in place
+    # For a metric that learns from labels: these columns again, learned from the given rows alone.
+    relearn: Callable[[Indices], Self] | None = None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -56,6 +58,10 @@ class Candidates:
     def weighted(self, weights: Floats) -> Self:
         """An object of weight zero counts as absent, so it cannot be a prototype."""
         return replace(self, allowed=self.allowed & (weights[self.rows] > 0))
+
+    def for_fold(self, weights: Floats) -> Self:
+        """The columns as they would be if the objects of weight zero had never been seen."""
+        return (self.relearn(np.flatnonzero(weights)) if self.relearn else self).weighted(weights)
 
     def bands(self) -> Iterator[tuple[slice, Matrix]]:
         """All columns in place, few enough at a time that Ctrl-C is heard between them."""

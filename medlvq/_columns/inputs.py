@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from medlvq._columns.inspection import with_diagonal
 from medlvq._columns.metric import FittedMetric, Name
 from medlvq._data import ids
 from medlvq._native import thread_count
@@ -29,7 +30,7 @@ class Inputs:
 
     estimator: str  # the name of its class, for messages
     n_features: int | None = None  # None for objects that are not the rows of a table
-    ids: Array | None = None  # of the training objects, if a precomputed matrix named them
+    ids: Array | None = None  # of the training objects, if `X` named them
     feature_names: Array | None = None
 
     def read_matrix(
@@ -47,6 +48,8 @@ class Inputs:
         """
         hint, width = _HINTS[bool(width)], width or self.n_features or 0
         matrix = check_table(as_real_array(X))
+        if metric is not None:
+            matrix = with_diagonal(X, matrix, is_similarity=metric.is_similarity)
         if wanted is not None:
             order = ids.order_by_id(wanted, ids.column_ids(X), "the model", "the columns of X")
             matrix = matrix if order is None else matrix[:, order]
@@ -64,15 +67,18 @@ class Inputs:
 
     def read_objects(self, X: Any, proximity: Proximity) -> Array:
         """Check objects given for prediction. A table's columns are found by name."""
-        if not proximity._takes_table:
-            return proximity._read(X)
-        names = self.feature_names
-        order = ids.order_by_id(names, ids.column_ids(X), "the training columns", "X's columns")
-        if order is not None:
-            X = X[[X.columns[place] for place in order]]
-        objects, stand_in = proximity._read(X), _stand_in(self.estimator)()
-        stand_in.n_features_in_, stand_in.feature_names_in_ = self.n_features, names
-        validate_data(stand_in, X, reset=False, skip_check_array=True)
+        names, columns = self.feature_names, ids.column_ids(X)
+        if names is not None and len(names) > 1:
+            order = ids.order_by_id(names, columns, "the training columns", "X's columns")
+            X = X if order is None else ids.take_columns(X, order)
+        objects = proximity._read(X)
+        if proximity._takes_table:
+            stand_in = _stand_in(self.estimator)()
+            stand_in.n_features_in_ = self.n_features
+            # Names that are all text get scikit-learn's warning where only one side has them.
+            is_joined = names is not None and columns is not None and ids.has_ids(columns)
+            stand_in.feature_names_in_ = None if is_joined else names
+            validate_data(stand_in, objects if is_joined else X, reset=False, skip_check_array=True)
         return objects
 
 
@@ -85,7 +91,7 @@ def layers_of(X: Any, names: Sequence[Name] | None = None) -> list[Any]:
             raise ValueError(
                 f"Metric {name!r} has the shape {shapes[odd[0]]}, and the first has {shapes[0]}."
             )
-    array = X if hasattr(X, "columns") else as_real_array(X)
+    array = X if ids.column_ids(X) is not None else as_real_array(X)
     layers = list(np.moveaxis(array, 2, 0)) if getattr(array, "ndim", 2) == 3 else [X]
     is_stacked_first = len(layers) > 1 and not names and len(array) != array.shape[1] == len(layers)
     if is_stacked_first or not layers or (names and len(layers) != len(names)):
@@ -101,7 +107,9 @@ def layers_of(X: Any, names: Sequence[Name] | None = None) -> list[Any]:
     return layers
 
 
-def read_training_matrix(X: Any, estimator: str) -> tuple[Array, Inputs, Any]:
+def read_training_matrix(
+    X: Any, estimator: str, *, is_similarity: bool
+) -> tuple[Array, Inputs, Any]:
     """A square matrix with its columns in the order of its rows, and the axis that labels join."""
     matrix = as_real_array(X)
     if matrix.ndim == 1 and matrix.size:
@@ -113,21 +121,25 @@ def read_training_matrix(X: Any, estimator: str) -> tuple[Array, Inputs, Any]:
     if n_rows != n_columns:
         check_finite(matrix)
         raise ValueError(
-            f"X has shape {matrix.shape}, but a precomputed matrix is square. If its rows are "
-            "vectors, pass a metric such as metric='euclidean'."
+            f"X has shape {matrix.shape}, but a precomputed matrix is square. If these are some "
+            "rows of a larger one, keep the same columns too: X[np.ix_(rows, rows)]. If its rows "
+            "are vectors, pass a metric such as metric='euclidean'."
         )
     axis, order = ids.square_ids(X)
+    matrix = with_diagonal(X, matrix, is_similarity=is_similarity)
     names = None if ids.column_ids(X) is None else ids.as_text(axis)
     matrix = matrix if order is None else matrix[:, order]
-    return matrix, Inputs(estimator, n_columns, names), None if ids.row_ids(X) is None else axis
+    return matrix, Inputs(estimator, n_columns, names), axis
 
 
 def read_training_objects(X: Any, proximity: Proximity, estimator: str) -> tuple[Array, Inputs]:
-    objects, stand_in = proximity._read(X), _stand_in(estimator)()
-    if proximity._takes_table:
-        validate_data(stand_in, X, skip_check_array=True)
-    found = vars(stand_in).get
-    return objects, Inputs(estimator, found("n_features_in_"), None, found("feature_names_in_"))
+    objects = proximity._read(X)
+    rows, columns = (
+        ids.as_text(axis) if axis is not None and ids.has_ids(axis) else None
+        for axis in (ids.row_ids(X), ids.column_ids(X))
+    )
+    n_features = objects.shape[1] if proximity._takes_table else None
+    return objects, Inputs(estimator, n_features, rows, columns)
 
 
 def cell_namer(X: Any, columns: Array | None) -> Callable[[int, int], str]:

@@ -13,6 +13,8 @@ from medlvq.proximity._base import Proximity
 from medlvq.proximity._functions import PairFunction
 from medlvq.proximity._named import Levenshtein, VectorMetric, is_scipy_metric
 
+# The names that scikit-learn and chemists give to some of SciPy's metrics.
+_ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "tanimoto": "jaccard"}
 # One of several metrics goes by its key in a dict, or else by its place on the last axis of `X`.
 Name = str | int | None
 
@@ -41,8 +43,8 @@ def as_proximity(metric: Any) -> Proximity:
     if isinstance(metric, str):
         if metric.lower() == "levenshtein":
             return Levenshtein()
-        if is_scipy_metric(metric):
-            return VectorMetric(metric.lower())
+        if is_scipy_metric(name := _ALIASES.get(metric.lower(), metric.lower())):
+            return VectorMetric(name)
     elif callable(metric) and not isinstance(metric, type):
         return PairFunction(metric)
     raise ValueError(
@@ -69,6 +71,12 @@ class FittedMetric:
     def dissimilarities(self, values: Floats) -> Floats:
         """Smaller is more alike, and none is negative: a similarity s becomes largest - s."""
         return np.maximum(self.largest - values, 0.0) if self.is_similarity else values
+
+    def ranked(self, values: Floats) -> Floats:
+        """`dissimilarities`, but a row that exceeds `largest` keeps its order, not a tie at 0."""
+        if not self.is_similarity:
+            return values
+        return np.maximum(values.max(axis=1, keepdims=True), self.largest) - values
 
     def similarities(self, values: Floats) -> Floats:
         """Larger is more alike: a dissimilarity d becomes -d."""

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn import get_config
 
 from medlvq._columns.candidates import Candidates
 from medlvq._columns.metric import FittedMetric
-from medlvq._columns.sources import AUTO_CANDIDATES, Source
+from medlvq._columns.sources import AUTO_CANDIDATES, MetricSource, Source
 from medlvq._util.arrays import round_robin
 from medlvq._util.checks import check_count, check_rows, is_option, is_whole, require_memory
 from medlvq._util.typing import Codes, Floats, Indices
@@ -96,7 +98,26 @@ class CandidateSampler:
         metrics, scales = zip(*self._metrics.values(), strict=True)
         rows = (keys := np.concatenate(parts)) % n_objects
         is_open = np.isin(rows, allowed) & (self._weights[rows] > 0)
-        return Candidates(metrics, scales, matrices, keys, self._codes[rows], is_open)
+        candidates = Candidates(metrics, scales, matrices, keys, self._codes[rows], is_open)
+        learners = {
+            place: source
+            for place, source in enumerate(self._sources)
+            if isinstance(source, MetricSource) and source.proximity._learns_labels
+        }
+        if not learners:
+            return candidates
+        return replace(candidates, relearn=partial(_relearn, candidates, learners, self._codes))
+
+
+def _relearn(
+    candidates: Candidates, learners: dict[int, MetricSource], codes: Codes, seen: Indices
+) -> Candidates:
+    matrices = dict(candidates.matrices)
+    for place, source in learners.items():
+        columns = candidates.rows[candidates.keys // len(codes) == place]
+        values = source.learned_from(seen, codes).columns(columns, matrices[place].array.dtype.type)
+        matrices[place] = candidates.metrics[place].as_matrix(values, candidates.scales[place])
+    return replace(candidates, matrices=matrices)
 
 
 def balanced_sample(codes: Codes, size: int, rng: np.random.Generator) -> Indices:

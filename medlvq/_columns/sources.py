@@ -4,26 +4,29 @@ A source has the checked, raw values of some objects (rows) to the training obje
 kinds answer the same questions, and nothing outside this module asks which kind it has.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from joblib import effective_n_jobs
 
-from medlvq._columns.metric import FittedMetric, Name
+from medlvq._columns.inspection import sample_of
+from medlvq._columns.metric import FittedMetric, Name, as_proximity
 from medlvq._native import Matrix, thread_count
 from medlvq._util.arrays import row_blocks
 from medlvq._util.checks import require_memory
 from medlvq._util.messages import Phrase, naming_metric
 from medlvq._util.parallel import run_tasks
 from medlvq._util.progress import Progress
-from medlvq._util.typing import Array, Indices
+from medlvq._util.typing import Array, Codes, Indices
 from medlvq.proximity._base import Proximity
-from medlvq.proximity._values import check_values
+from medlvq.proximity._values import FUNCTION_AS_SIMILARITY, check_values
 
 # Each candidate costs N evaluations of a metric, and more than this add little.
 AUTO_CANDIDATES = 2000
 _TASKS_PER_WORKER = 4  # so that a slow task or a lost worker holds up little
+# It is given the values of all objects to a few of them, and the rows of those few.
+Look = Callable[[Array, Indices, FittedMetric], None]
 
 
 @dataclass
@@ -65,6 +68,18 @@ class MatrixSource:
             return np.arange(self.matrix.shape[1]), self.matrix
         return columns, self.columns(columns)
 
+    def show_sample(self, look: Look) -> None:
+        """Have `look` called once, with a few columns, as soon as their values are at hand."""
+        columns = sample_of(self.matrix.shape[1])
+        look(self.matrix[:, columns], columns, self.metric)
+
+    def among(self, rows: Indices) -> "MatrixSource":
+        """The source of some training objects alone."""
+        matrix = self.matrix[np.ix_(rows, rows)]
+        return replace(
+            self, matrix=matrix, smallest=float(matrix.min()), largest=float(matrix.max())
+        )
+
     def kept_objects(self, columns: Indices) -> Array | None:
         """What a model must keep in order to get a new object's values at `columns`."""
         return None
@@ -84,6 +99,7 @@ class MetricSource:
     smallest: float = np.inf
     largest: float = -np.inf
     name: Name = None
+    _look: Look | None = field(default=None, init=False)
 
     @property
     def metric(self) -> FittedMetric:
@@ -103,15 +119,20 @@ class MetricSource:
 
         # A task carries its own rows, so each of the many objects is sent once.
         slices = list(row_blocks((height, width), cells))
-        shared = (self.proximity, self.training_objects[columns], n_threads)
-        tasks = (self.objects[rows] for rows in slices)
+        shared = (self.proximity, self.training_objects[columns], names, n_threads)
+        tasks = ((rows.start, self.objects[rows]) for rows in slices)
         results = run_tasks(_evaluate, shared, tasks, self.n_jobs, self.proximity._prefer)
         progress = Progress("Measuring", self.verbose)
+        sample, seen = sample_of(len(columns) if self._look else 0), []
         with naming_metric(self.name):
             for rows, block in zip(slices, results, strict=True):
                 self._check(block, rows.start, names)
                 progress.show(rows.stop / height)
+                seen.append(block[:, sample])
                 yield rows, block
+        if look := self._look:
+            self._look = None
+            look(np.vstack(seen), columns[sample], self.metric)
 
     def columns(self, columns: Indices, dtype: type = np.float64) -> Array:
         _require_columns(len(self.objects), len(columns), np.dtype(dtype))
@@ -134,6 +155,19 @@ class MetricSource:
         fits_in_float64 = 8 * len(self.objects) * len(columns) <= budget
         return columns, self.columns(columns, np.float64 if fits_in_float64 else np.float32)
 
+    def show_sample(self, look: Look) -> None:
+        self._look = look
+
+    def among(self, rows: Indices) -> "MetricSource":
+        kept = self.objects[rows]
+        return replace(self, objects=kept, training_objects=kept, smallest=np.inf, largest=-np.inf)
+
+    def learned_from(self, rows: Indices, codes: Codes) -> "MetricSource":
+        """The source whose metric has seen the labels of `rows` and no others."""
+        proximity = as_proximity(self.proximity)
+        proximity._learn(self.objects[rows], codes[rows])
+        return replace(self, proximity=proximity, verbose=0)
+
     def kept_objects(self, columns: Indices) -> Array:
         return self.training_objects[columns]
 
@@ -142,17 +176,28 @@ class MetricSource:
             return f"The metric of the pair (X[{first_row + row}], training object {names[column]})"
 
         signed = self.proximity.is_similarity
-        low, high = check_values(block, describe, signed=signed, magnitude=self.largest)
+        low, high = check_values(
+            block, describe, signed=signed, magnitude=self.largest, remedy=FUNCTION_AS_SIMILARITY
+        )
         self.smallest, self.largest = min(self.smallest, low), max(self.largest, high)
 
 
 Source = MatrixSource | MetricSource
 
 
-def _evaluate(shared: tuple[Proximity, Array, int | None], rows: Array) -> Array:
-    proximity, columns, n_threads = shared
+def _evaluate(
+    shared: tuple[Proximity, Array, Indices, int | None], task: tuple[int, Array]
+) -> Array:
+    (proximity, columns, names, n_threads), (first, rows) = shared, task
     is_small = len(rows) * len(columns) < 2**14
-    return proximity._block(rows, columns, 1 if is_small else thread_count(n_threads))
+    try:
+        return proximity._block(rows, columns, 1 if is_small else thread_count(n_threads))
+    except Exception as error:
+        where = f"rows {first} to {first + len(rows) - 1} of X"
+        if pair := vars(error).pop("medlvq_pair", None):
+            where = f"the pair (X[{first + pair[0]}], training object {names[pair[1]]})"
+        error.add_note(f"The metric was measuring {where}.")
+        raise
 
 
 def _require_columns(n_rows: int, n_columns: int, dtype: np.dtype) -> None:

@@ -1,16 +1,21 @@
 """The one rule that lines up rows, columns, labels and weights by id. pandas is never imported.
 
-Two axes that hold the same ids are joined by them. Where one has no ids, they pair by position.
-Anything else is an error.
+Two axes that hold the same ids are joined by them. Where one has no ids, they pair by position, as
+do two equally long indexes of different integers, with a warning. Anything else is an error.
 """
 
+import re
+import string
 import warnings
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from medlvq._util.messages import Message, Phrase, some_of
 from medlvq._util.typing import Array, Indices
+
+_R_DOTS = str.maketrans(dict.fromkeys(set(string.punctuation + " ") - {"_"}, "."))
 
 
 class IdMismatchError(ValueError):
@@ -21,12 +26,27 @@ class IdMismatchError(ValueError):
 
 
 def row_ids(data: Any) -> Any:
-    """The index of a DataFrame or Series, and otherwise None."""
-    return data.index if hasattr(data, "iloc") else None
+    """pandas' index, or the ids of scikit-bio's or Biopython's matrix, or else None."""
+    if hasattr(data, "iloc"):
+        return data.index
+    ids = getattr(data, "ids", getattr(data, "names", None))
+    return ids if isinstance(ids, list | tuple) else None
 
 
 def column_ids(data: Any) -> Any:
-    return getattr(data, "columns", None)
+    if hasattr(data, "iloc"):
+        return getattr(data, "columns", None)
+    if isinstance(data, np.ndarray) or not nw.dependencies.is_into_dataframe(data):
+        return row_ids(data)
+    names = nw.from_native(data, eager_only=True).columns
+    # polars gives these names to the columns of a bare array.
+    return None if names == [f"column_{j}" for j in range(len(names))] else names
+
+
+def take_columns(table: Any, order: Indices) -> Any:
+    if hasattr(table, "iloc"):
+        return table.iloc[:, order]
+    return nw.from_native(table, eager_only=True)[:, order.tolist()].to_native()
 
 
 def as_text(ids: Any) -> Array:
@@ -72,7 +92,10 @@ def order_by_id(
     if hasattr(wanted, "equals") and wanted.equals(found):
         return None
     both_named = has_ids(wanted) and has_ids(found)
+    are_integers = all(np.asarray(axis).dtype.kind in "iu" for axis in (wanted, found))
     wanted, found = as_text(wanted), as_text(found)
+    if not lookup:
+        found = undo_r_names(found, wanted)
     if np.array_equal(wanted, found):
         return None
     place, distinct = {name: position for position, name in enumerate(found)}, set(wanted)
@@ -93,6 +116,13 @@ def order_by_id(
         return np.array([place[name] for name in wanted], dtype=np.intp)
     if not both_named or (not lookup and (spells_positions(wanted) or spells_positions(found))):
         return None
+    if lookup and are_integers and len(wanted) == len(found):
+        warnings.warn(
+            f"The integers in {found_in} differ from those in {wanted_in}, so the rows are paired "
+            "by position. If they are ids, mend them; if not, pass to_numpy().",
+            stacklevel=2,
+        )
+        return None
     error = IdMismatchError(
         f"The ids in {found_in} ({len(found)}) differ from those in {wanted_in} ({len(wanted)}). "
         f"Missing: {some_of(sorted(missing)) or 'none'}. "
@@ -100,6 +130,18 @@ def order_by_id(
     )
     error.missing, error.unknown = missing, unknown
     raise error
+
+
+def undo_r_names(names: Array, ids: Array) -> Array:
+    """`names`, with the `ids` put back if R's ``check.names`` made them of those: 1-a as X1.a."""
+    if not (strange := set(names) - set(ids)):
+        return names
+    originals = {
+        re.sub(r"^(?![^\W\d_]|\.(?!\d))", "X", name).translate(_R_DOTS): name for name in ids
+    }
+    if len(originals) < len(ids) or not strange <= originals.keys():
+        return names
+    return np.array([originals[name] if name in strange else name for name in names], dtype=object)
 
 
 def _warn_of_shuffled_positions(wanted_in: str, found_in: str) -> None:

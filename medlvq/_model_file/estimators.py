@@ -187,6 +187,10 @@ def _check_prototypes(predictor: Predictor, specs: Iterable[Any], sizes: Sizes) 
         len(prototypes.importances) == sizes["V"] and not prototypes.importances[~is_used].any()
     )
     _require(is_shared, "metric_importances_ does not match prototype_metrics_")
+    if "N" in sizes:
+        is_matrix = prototypes.objects is None
+        fits = sizes["N"] == width if is_matrix else prototypes.rows.max() < sizes["N"]
+        _require(fits, "ids_ has the wrong length")
     with np.errstate(all="ignore"):
         predictor.decision(np.zeros((1, len(places))))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 # Sizes by letter, each set by the first array that has it: K classes, M prototypes,
-# F features, R rows of coefficients, V metrics.
+# N training objects, F features, R rows of coefficients, V metrics.
 Sizes = dict[str, int]
 Rule = Callable[[Any, Sizes], bool]
 

@@ -92,7 +92,7 @@ def from_attributes(
         if codes != sorted(codes):
             raise ValueError("The prototypes must be in the order of their classes.")
         per_class = np.bincount(codes, minlength=len(classes))
-        features = Features("dissimilarities")
+        features = Features("ranked")
         head = heads.NearestPrototype(take("rule_"), take("sigma_"), per_class)
     elif "widths_" in record:
         features = KernelFeatures("dissimilarities", widths=take("widths_"), powers=take("powers_"))
@@ -112,4 +112,5 @@ def from_attributes(
     importances = take("metric_importances_", np.ones(1))
     prototypes = Prototypes(metrics, places, rows, labels, objects, importances)
     cut = Cut(take("threshold_", 0.0), take("pos_label_", None))
-    return Predictor(classes, Inputs(estimator, *columns), prototypes, features, head, cut, record)
+    inputs, class_count = Inputs(estimator, *columns), take("class_count_", None)
+    return Predictor(classes, inputs, prototypes, features, head, cut, class_count, record)

@@ -8,10 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from medlvq._columns.inputs import Inputs, layers_of
+from medlvq._columns.inspection import warn_if_beyond_training
 from medlvq._columns.metric import FittedMetric
 from medlvq._columns.sources import MatrixSource, MetricSource
-from medlvq._data.ids import column_ids
-from medlvq._predictor.heads import Head
+from medlvq._data.ids import as_text, column_ids
+from medlvq._predictor.heads import Head, NearestPrototype
 from medlvq._util.arrays import side_by_side
 from medlvq._util.messages import naming_metric
 from medlvq._util.typing import Array, Floats, Indices
@@ -66,11 +67,14 @@ class Prototypes:
 class Features:
     """One feature for each prototype: its value in some form, and perhaps standardised."""
 
-    form: Literal["values", "dissimilarities", "similarities"]
+    form: Literal["values", "dissimilarities", "ranked", "similarities"]
     centres: Floats | None = None
     scales: Floats | None = None
 
     def of(self, values: Floats, prototypes: Prototypes) -> Floats:
+        if self.form == "ranked":
+            (metric,) = prototypes.metrics
+            return metric.ranked(values)
         if self.form != "values":
             values = prototypes.convert(getattr(FittedMetric, self.form), values)
         if self.centres is None or self.scales is None:
@@ -118,6 +122,7 @@ class Predictor:
     features: Features
     head: Head
     cut: Cut = field(default_factory=Cut)
+    class_count: Floats | None = None  # the weight of each class; version 1 files lack it
     # What the fit reports and prediction does not need, by the name of the public attribute.
     record: dict[str, Any] = field(default_factory=dict)
 
@@ -151,8 +156,16 @@ class Predictor:
                     source = MetricSource(metric.proximity, objects, kept, n_threads, n_jobs)
                     blocks = replace(source, **known).blocks()
             if len(rows):
-                streams.append(map(metric.clean, (block for _, block in blocks)))
+                streams.append(self._cleaned(metric, blocks))
         return streams[0] if len(streams) == 1 else side_by_side(streams)
+
+    def _cleaned(
+        self, metric: FittedMetric, blocks: Iterator[tuple[slice, Array]]
+    ) -> Iterator[Floats]:
+        for _, block in blocks:
+            if self.features.form == "dissimilarities":
+                warn_if_beyond_training(block, metric)
+            yield metric.clean(block)
 
     def value_names(self) -> Array:
         """The names that scikit-learn gives to the columns of `transform`."""
@@ -168,6 +181,9 @@ class Predictor:
             # With several metrics an object's id does not tell which column is meant.
             if set(columns) != set(wanted) and len(prototypes.metrics) == 1:
                 wanted = None if inputs.ids is None else inputs.ids[prototypes.rows]
+                # The ids of objects may be only a left-over index, which the caller need not use.
+                if wanted is not None and prototypes.objects is not None:
+                    wanted = None if set(wanted).isdisjoint(as_text(columns)) else wanted
         if len(prototypes.metrics) == 1:
             values = inputs.read_matrix(P, prototypes.metrics[0], wanted, n_threads, width)
         else:
@@ -176,6 +192,10 @@ class Predictor:
                 own = np.where(prototypes.metric_places == place, values, 0)
                 with naming_metric(metric.name):
                     inputs.read_matrix(own, metric, None, n_threads, width)
+        if self.features.form == "dissimilarities":
+            for place, metric in enumerate(prototypes.metrics):
+                if metric.is_similarity:
+                    warn_if_beyond_training(values[:, prototypes.metric_places == place], metric)
         return prototypes.convert(FittedMetric.clean, values)
 
     def scores(self, values: Floats) -> Floats:
@@ -188,9 +208,22 @@ class Predictor:
     def decision(self, values: Floats) -> Floats:
         """The scores after the cut. Of two classes, above 0 always means the second."""
         decision = self.scores(values) - self.sign * self.cut.threshold
-        if self.sign == -1:
-            # A score right on the threshold is not positive, so here it must come out above 0.
-            decision[decision == 0] = np.finfo(np.float64).tiny
+        # In LVQ a tie goes to the larger class, and elsewhere to the first.
+        weights = self.class_count if isinstance(self.head, NearestPrototype) else None
+        if decision.ndim == 1:
+            # A score right on a threshold is not positive, and one of 0 is a tie of the classes.
+            second_wins = self.sign == -1
+            if weights is not None and self.cut.threshold == 0 and weights[0] != weights[1]:
+                second_wins = weights[1] > weights[0]
+            if second_wins:
+                decision[decision == 0] = np.finfo(np.float64).tiny
+        elif weights is not None:
+            is_best = decision == decision.max(axis=1, keepdims=True)
+            tied = np.flatnonzero(is_best.sum(axis=1) > 1)
+            cells = tied, (is_best[tied] * weights).argmax(axis=1)
+            decision[cells] = np.maximum(
+                np.nextafter(decision[cells], np.inf), decision[cells] + 1e-300
+            )
         return decision
 
     def labels(self, decision: Floats) -> Array:

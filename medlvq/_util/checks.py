@@ -13,6 +13,8 @@ import numpy as np
 from medlvq._util.messages import Message
 from medlvq._util.typing import Floats, Indices
 
+_OWN_GROUPS, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
 
 def is_option(value: Any, word: str) -> bool:
     """Equality that is safe for arguments which may also be arrays."""
@@ -113,7 +115,12 @@ def _memory_limit() -> float:
     limits = [math.inf]
     with suppress(AttributeError, ValueError):
         limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    # The limit of every control group above this process binds it. The paths are of v2 and v1.
+    groups = {"/"}
+    with suppress(OSError):
+        groups |= {line.split(":", 2)[2] for line in _OWN_GROUPS.read_text().splitlines()}
+    for group in {folder for path in map(Path, groups) for folder in (path, *path.parents)}:
+        for name in (f".{group}/memory.max", f"memory{group}/memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                limits.append(int((_CONTROL_GROUPS / name).read_text()))
     return min(limits)

@@ -1,9 +1,12 @@
 """The text of errors and warnings, in parts, so that the command can use its own words for some."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Self
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 class Phrase(str):
@@ -64,6 +67,11 @@ def naming_metric(name: str | int | None) -> Iterator[None]:
 
 def about_metric(name: str | int | None, text: str) -> str:
     return text if name is None else Message(f"In metric {name!r}: ", text)
+
+
+def visible(text: object) -> str:
+    """The text with its control characters spelled out: a terminal obeys them, and SVG breaks."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
 def quoted(text: object) -> str:

@@ -32,12 +32,14 @@ def run_tasks(
     # scattered is lost with its worker. As the result of a task of its own, `shared` goes to each
     # worker once, and dask can make it again.
     parcel = (shared,)
-    if client := getattr(get_active_backend()[0], "client", None):
+    backend = get_active_backend()[0]
+    return_as = "generator" if backend.supports_return_generator else "list"
+    if client := getattr(backend, "client", None):
         parcel = (client.submit(_Parcel(shared), pure=False),)
     for attempt in range(1, _ATTEMPTS + 1):
         calls = [delayed(_run)(function, parcel, (task,)) for task in pending]
         try:
-            for result in Parallel(n_jobs, prefer=prefer, return_as="generator")(calls):
+            for result in Parallel(n_jobs, prefer=prefer, return_as=return_as)(calls):
                 pending.pop(0)
                 yield result
             return

@@ -7,10 +7,10 @@ from sklearn.utils import Tags
 
 from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.medoids import class_means, class_medoids
-from medlvq._base.training import read_training
+from medlvq._base.training import Training, read_training
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NearestCentroid
-from medlvq._predictor.predictor import Features
+from medlvq._predictor.predictor import Features, Predictor
 
 
 class NearestMedoid(PrototypeClassifier):
@@ -74,6 +74,13 @@ class NearestMedoid(PrototypeClassifier):
         if not isinstance(self.adjusted, bool | np.bool_):
             raise ValueError(f"adjusted must be True or False; got {self.adjusted!r}.")
         training = read_training(self, X, y)
+        # Only the mean within a class, by which the adjusted rule divides, is spoiled by outliers.
+        self._predictor = (
+            training.without_outliers(self._solve) if self.adjusted else self._solve(training)
+        )
+        return self
+
+    def _solve(self, training: Training) -> Predictor:
         medoids = class_medoids(training)
         scales = np.ones(len(medoids))
         if self.adjusted:
@@ -85,7 +92,4 @@ class NearestMedoid(PrototypeClassifier):
                     f"must be positive, but for class {label!r} it is {scales.min():g}. "
                     "Shift the similarities, or pass adjusted=False."
                 )
-        self._predictor = training.predictor(
-            medoids, Features("similarities"), NearestCentroid(scales)
-        )
-        return self
+        return training.predictor(medoids, Features("similarities"), NearestCentroid(scales))

@@ -74,6 +74,8 @@ class KNeighbors(ProximityClassifier):
             raise ValueError(
                 f"n_neighbors is {n_neighbors}, but there are only {n_objects} objects."
             )
+        # Nothing else here evaluates a function, and its values must be looked at too.
+        training.sources[0].columns(np.unique([0, n_objects // 2, n_objects - 1]))
         head = Votes(n_neighbors, training.codes, len(training.classes))
         self._predictor = training.predictor(np.arange(n_objects), Features("similarities"), head)
         return self

@@ -1,14 +1,15 @@
 """The potential support vector machine (Hochreiter and Obermayer 2006)."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from medlvq._base.classifier import PrototypeClassifier
-from medlvq._base.training import read_training, warn_unconverged
+from medlvq._base.training import Training, read_training, warn_unconverged
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Linear
-from medlvq._predictor.predictor import Features
+from medlvq._predictor.predictor import Features, Predictor
 from medlvq._util.checks import check_number, require_memory
 from medlvq._util.messages import Phrase
 from medlvq._util.typing import Floats
@@ -83,6 +84,10 @@ class PSVM(PrototypeClassifier):
         box = np.inf if np.inf == self.C else check_number("C", self.C, zero_allowed=False)
         epsilon = check_number("epsilon", self.epsilon)
         training = read_training(self, X, y)
+        self._predictor = training.without_outliers(partial(self._solve, box, epsilon))
+        return self
+
+    def _solve(self, box: float, epsilon: float, training: Training) -> Predictor:
         n_objects, n_classes = len(training.codes), len(training.classes)
         remedy = "Use MedianMaxEnt, which works on a sample of candidates, or fewer objects."
         what = f"PSVM on {n_objects:,} objects"
@@ -102,8 +107,7 @@ class PSVM(PrototypeClassifier):
         kept = np.flatnonzero(coef.any(axis=0)) if coef.any() else np.array([0])
         features = Features("values", centres[kept], scales[kept])
         head = Linear(coef[:, kept], targets.mean(axis=1))
-        self._predictor = training.predictor(kept, features, head)
-        return self
+        return training.predictor(kept, features, head)
 
 
 def _normalise(columns: Floats) -> tuple[Floats, Floats]:

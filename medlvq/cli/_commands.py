@@ -10,6 +10,7 @@ import click
 
 import medlvq
 from medlvq._util.files import check_output, write_atomically
+from medlvq._util.messages import visible
 from medlvq.cli._models import MODELS, SEVERAL_METRICS, SIZED_MODELS, TUNED_MODELS, Settings
 
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -142,15 +143,15 @@ def predict(
     MATRIX has a row for each new object. Its columns are found by id, so those of the prototypes
     are enough.
     """
-    from medlvq.cli._predictions import as_csv, load_predictor, predictions
-    from medlvq.io import read_matrix
+    from medlvq.cli._predictions import as_csv, load_predictor, predictions, read_queries
 
     check_output(output, model, matrix, *also)
     predictor = load_predictor(model, 1 + len(also))
-    tables = [read_matrix(path, format=format) for path in (matrix, *also)]
-    text = as_csv(predictions(predictor, tables))
+    text = as_csv(predictions(predictor, read_queries(predictor, [matrix, *also], format)))
     if output is None:
-        click.echo(text, nl=False)
+        # A program that reads the output gets the ids as they are, and a terminal gets them tamed.
+        shown = "\n".join(map(visible, text.split("\n"))) if sys.stdout.isatty() else text
+        click.echo(shown, nl=False, color=True)
     else:
         write_atomically(output, text)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from medlvq._util.messages import Message, Phrase, message_of
+from medlvq._util.messages import Message, Phrase, message_of, visible
 from medlvq._util.progress import write_line
 
 _INTERRUPTED = 130
@@ -67,7 +67,7 @@ def _worded(text: str) -> str:
 
 
 def _say(kind: str, message: str) -> None:
-    write_line(f"{kind}: {' '.join(message.splitlines())}")
+    write_line(f"{kind}: {visible(' '.join(message.splitlines()))}")
 
 
 class _WarningPrinter:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from medlvq._util.messages import visible
 from medlvq.cli._evaluation import Evaluation
 from medlvq.cli._predictions import positive_label, training_ids
 
@@ -25,6 +26,8 @@ def describe(model: Any, *, with_prototypes: bool = True) -> str:
         "objective": getattr(model, "objective", None),
         "objects kept": f"{n_kept:,}" + (f" of {model.n_features_in_:,}" if is_matrix else ""),
     }
+    if predictor.class_count is not None:
+        facts["class sizes"] = _sizes(model.classes_, predictor.class_count)
     tables: list = [[(f"{name}:", fact) for name, fact in facts.items() if fact is not None]]
     if is_several:
         shares = zip(prototypes.by_metric, prototypes.importances, strict=True)
@@ -43,7 +46,8 @@ def describe(model: Any, *, with_prototypes: bool = True) -> str:
 
 def describe_evaluation(evaluation: Evaluation) -> str:
     return (
-        f"{_aligned(measures_table(evaluation))}\n\n{data_line(evaluation)}\n{method(evaluation)}"
+        f"{_aligned(measures_table(evaluation))}\n\n{data_line(evaluation)}\n{method(evaluation)}\n"
+        f"Class sizes: {_sizes(evaluation.study.classes, np.bincount(evaluation.study.codes))}."
     )
 
 
@@ -64,7 +68,11 @@ def data_line(evaluation: Evaluation) -> str:
         f"{_kind_of_values(settings.similarity).capitalize()} among {len(study.codes):,} objects "
         f"of {len(study.classes):,} classes"
     )
-    return f"{line}." if settings.positive is None else f"{line}; {settings.positive} is positive."
+    return (
+        f"{line}."
+        if settings.positive is None
+        else f"{line}; {visible(settings.positive)} is positive."
+    )
 
 
 def method(evaluation: Evaluation) -> str:
@@ -72,6 +80,13 @@ def method(evaluation: Evaluation) -> str:
     if (groups := evaluation.study.groups) is not None:
         line += f", with each of the {len(pd.unique(groups)):,} groups in one fold"
     return f"{line}."
+
+
+def _sizes(classes: Any, counts: Any) -> str:
+    """A mistyped label, or a word for a missing one, shows here as a class of its own."""
+    return ", ".join(
+        f"{visible(label)} ({n:,.10g})" for label, n in zip(classes, counts, strict=True)
+    )
 
 
 def _kind_of_values(is_similarity: bool) -> str:
@@ -85,6 +100,6 @@ def _with_spread(mean: float, spread: float) -> str:
 
 
 def _aligned(rows: Sequence[Sequence[Any]]) -> str:
-    cells = [[str(cell) for cell in row] for row in rows]
+    cells = [[visible(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

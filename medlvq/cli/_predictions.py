@@ -11,13 +11,15 @@ import pandas as pd
 
 import medlvq
 from medlvq._columns.metric import FittedMetric
-from medlvq._data.ids import has_ids
+from medlvq._data.ids import as_text, has_ids, undo_r_names
 from medlvq._predictor.predictor import Predictor
 from medlvq._util.arrays import row_blocks
 from medlvq._util.messages import naming_metric, some_of
 from medlvq._util.typing import Array, Indices
 from medlvq.cli._console import Note
 from medlvq.cli._study import match_objects
+from medlvq.io._known import KnownIds
+from medlvq.io._matrix import read_knowing
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -39,6 +41,17 @@ def load_predictor(path: Path, n_matrices: int) -> Predictor:
             "each in that order, all but the first with --also."
         )
     return predictor
+
+
+def read_queries(
+    predictor: Predictor, paths: Sequence[Path], format: str | None
+) -> list[pd.DataFrame]:
+    """A table for each metric. The model's ids tell a header from values."""
+    ids, tables = predictor.inputs.ids, []
+    for (_, rows, _), path in zip(predictor.prototypes.by_metric, paths, strict=True):
+        known = None if ids is None else KnownIds(set(ids), set(ids[rows]))
+        tables.append(read_knowing(path, format, known) if len(rows) else pd.DataFrame())
+    return tables
 
 
 def predictions(predictor: Predictor, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -106,7 +119,7 @@ def _inert(cell: Any) -> str:
 
 
 def _needed_columns(prototype_ids: Array, all_ids: Array, table: pd.DataFrame) -> pd.DataFrame:
-    table = table.set_axis(table.columns.astype(str), axis="columns")
+    table = table.set_axis(undo_r_names(as_text(table.columns), all_ids), axis="columns")
     needed = pd.Index(prototype_ids)
     if _is_sideways(table, needed, all_ids):
         warnings.warn(

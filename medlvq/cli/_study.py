@@ -11,11 +11,16 @@ import numpy as np
 import pandas as pd
 
 from medlvq._columns.inputs import cell_namer
+from medlvq._columns.inspection import lacks_diagonal, warn_if_labels_disagree, with_diagonal
+from medlvq._columns.metric import FittedMetric
 from medlvq._data.ids import as_text, has_ids, order_by_id, row_ids, square_ids
 from medlvq._util.messages import naming_file, quoted, some_of
 from medlvq._util.typing import Array, Indices
 from medlvq.cli._models import SEVERAL_METRICS, Settings
-from medlvq.io import align, read_labels, read_matrix
+from medlvq.io import align
+from medlvq.io._known import KnownIds
+from medlvq.io._labels import Samples
+from medlvq.io._matrix import read_knowing
 from medlvq.proximity._values import check_values
 
 
@@ -27,9 +32,24 @@ class Study:
     also: tuple[Array, ...] = ()  # the matrices of further metrics, in the same order
 
     @classmethod
-    def join(cls, table: pd.DataFrame, labels: pd.Series, groups: pd.Series | None = None) -> Self:
-        values, y = align(table, labels)
-        ids = square_ids(table)[0]
+    def join(
+        cls,
+        table: pd.DataFrame,
+        labels: pd.Series,
+        groups: pd.Series | None = None,
+        *,
+        is_similarity: bool = False,
+    ) -> Self:
+        (values, y), ids = _aligned(table, labels, is_similarity), square_ids(table)[0]
+        if lacks_diagonal(table):
+            codes = np.unique(y, return_inverse=True)[1].astype(np.int32)
+            warn_if_labels_disagree(values, codes, FittedMetric(None, is_similarity))
+        if not has_ids(ids) and not _are_positions(labels.index):
+            warnings.warn(
+                "The matrix has no ids, so the labels' ids were not used: the labels must be in "
+                "the order of its rows.",
+                stacklevel=2,
+            )
         square = pd.DataFrame(values, index=ids, columns=ids, copy=False)
         n_classes = len(set(y))
         if n_classes == 1:
@@ -46,7 +66,7 @@ class Study:
 
     def with_matrix(self, table: pd.DataFrame, *, is_similarity: bool) -> Self:
         ids = square_ids(table)[0]
-        values = align(table, pd.Series(0, index=ids))[0]
+        values = _aligned(table, pd.Series(0, index=ids), is_similarity)[0]
         check_values(values, cell_namer(table, as_text(ids)), is_similarity)
         order = match_objects(row_ids(self.matrix), ids, len(self.labels))
         values = values if order is None else values[np.ix_(order, order)]
@@ -80,11 +100,21 @@ class Study:
         return dict(zip(self.classes.tolist(), np.bincount(self.codes).tolist(), strict=True))
 
     def warn_of_stray_labels(self) -> None:
-        """A mistyped label makes a class of its own, and a model would give it a prototype."""
         if strays := [label for label, size in self.class_sizes.items() if size == 1]:
             warnings.warn(
                 f"There is only one object for {some_of(strays)}; check the spelling.", stacklevel=2
             )
+
+
+def _aligned(table: pd.DataFrame, labels: pd.Series, is_similarity: bool) -> tuple[Array, Array]:
+    values, y = align(table, labels)
+    return with_diagonal(table, values, is_similarity=is_similarity), y
+
+
+def _are_positions(ids: pd.Index) -> bool:
+    """Ids from 0 are joined to a matrix's row numbers, and 1, 2, 3, ... only repeat their order."""
+    names, numbers = list(map(str, ids)), list(map(str, range(len(ids) + 1)))
+    return set(names) == set(numbers[:-1]) or names == numbers[1:]
 
 
 def match_objects(first: Any, other: Any, size: int) -> Indices | None:
@@ -105,11 +135,15 @@ def read_study(
     groups: str | None = None,
 ) -> Study:
     # The labels go first: a mistyped column should not wait for a large matrix.
-    y = read_labels(labels, column)
-    group_of = None if groups is None else read_labels(labels, groups)
-    study = Study.join(read_matrix(matrices[0], format=format), y, group_of)
+    samples = Samples(labels, column)
+    known = KnownIds(ids) if (ids := samples.possible_ids()) else None
+    first = read_knowing(matrices[0], format, known)
+    named: Any = next((axis for axis in first.axes if has_ids(axis)), [])
+    samples.settle_ids(set(named))
+    group_of = None if groups is None else samples.labels(groups)
+    study = Study.join(first, samples.labels(column), group_of, is_similarity=settings.similarity)
     for path in matrices[1:]:
-        table = read_matrix(path, format=format)
+        table = read_knowing(path, format, known)
         with naming_file(path):
             study = study.with_matrix(table, is_similarity=settings.similarity)
     return study

@@ -46,7 +46,8 @@ def write_report(
     """
     check_output(Path(path))
     names = [check_choice("Each of models", name, MODELS) for name in models]
-    study = Study.join(matrix, labels, groups)
-    evaluation = evaluate_study(study, Settings(**options), names, with_curves=True)
+    settings = Settings(**options)
+    study = Study.join(matrix, labels, groups, is_similarity=settings.similarity)
+    evaluation = evaluate_study(study, settings, names, with_curves=True)
     write_atomically(path, render_page(evaluation, title))
     return describe_evaluation(evaluation)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ SPACES = " "
 # What people and programs put in the unused half of a triangle, and on its diagonal.
 BLANKS = ("", "NA", "NaN", "nan", "-")
 
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?((\d+(\.\d*|,\d+)?|\.\d+)([eE][+-]?\d+)?|[iI]nf)", re.ASCII)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,'\s]\d{3})+([.,]\d+)?")
 _GROUPED_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -103,15 +103,18 @@ class Dialect:
         return True
 
 
-def find_dialect(head: Sequence[Line]) -> Dialect:
-    """Choose the separator that frees the most numbers, then the decimal mark that they use."""
+def find_dialect(head: Sequence[Line], ids: Set[str] = frozenset()) -> Dialect:
+    """Choose the separator that frees the most numbers, then the decimal mark that they use.
+
+    Known `ids` such as 1.234 say nothing of how numbers are written.
+    """
     # The start of each line is evidence enough.
     sample = [(line, text[:2000]) for line, text in head]
     numbers = {
         separator: [
-            (line, cell)
+            (line, column, cell)
             for line, text in sample
-            for cell in Dialect(separator).cells((line, text))[1:100]
+            for column, cell in enumerate(Dialect(separator).cells((line, text))[1:100], 1)
             if is_number(cell) or _GROUPED.fullmatch(cell)
         ]
         for separator in ("\t", ";", ",", SPACES)
@@ -123,30 +126,34 @@ def find_dialect(head: Sequence[Line]) -> Dialect:
     # A line's first cell may be an id such as 10317.2, but hardly one with a decimal comma.
     firsts = [(line[0], cell) for line in sample for cell in Dialect(separator).cells(line)[:1]]
     evidence = numbers[separator] + [
-        (n, cell) for n, cell in firsts if "," in cell and is_number(cell)
+        (n, 0, cell) for n, cell in firsts if "," in cell and is_number(cell)
     ]
+    evidence = [found for found in evidence if found[2] not in ids or found[2].isdigit()]
     return Dialect(separator, _find_decimal(evidence, "," if separator == ";" else "."))
 
 
-def _find_decimal(numbers: list[tuple[int, str]], usual: str) -> str:
-    for line, cell in numbers:
+def _find_decimal(numbers: list[tuple[int, int, str]], usual: str) -> str:
+    for line, _, cell in numbers:
         if not is_number(cell):
             raise ValueError(
                 f"line {line}: {quoted(cell)} has a thousands separator; save the numbers ungrouped"
             )
     for mark in ",.":
-        marked = [(line, cell) for line, cell in numbers if mark in cell]
+        marked = [(line, column, cell) for line, column, cell in numbers if mark in cell]
         if not marked:
             continue
         # 3.313 beside 817 is more likely thousands than a fraction, whatever the usual mark.
-        marked_lines = {line for line, _ in marked}
+        # Only where they share lines and columns, though: BLAST puts 98.500 beside a length of 600.
+        lines, columns, _ = map(set, zip(*marked, strict=True))
         has_hundreds = any(
-            len(cell) == 3 and cell.isdigit() for line, cell in numbers if line in marked_lines
+            len(cell) == 3 and cell.isdigit()
+            for line, column, cell in numbers
+            if line in lines and (column in columns or len(columns) > 1)
         )
         if (mark != usual or has_hundreds) and all(
-            _GROUPED_OR_DECIMAL.fullmatch(cell) for _, cell in marked
+            _GROUPED_OR_DECIMAL.fullmatch(cell) for *_, cell in marked
         ):
-            line, cell = marked[0]
+            line, _, cell = marked[0]
             raise ValueError(
                 f"line {line}: {mark!r} in {cell!r} could be a decimal mark or a thousands "
                 "separator; save the numbers ungrouped, or with four decimals"

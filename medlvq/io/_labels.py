@@ -3,6 +3,7 @@
 import unicodedata
 import warnings
 from collections import defaultdict
+from collections.abc import Set
 from os import PathLike
 from pathlib import Path
 from statistics import mode
@@ -15,7 +16,12 @@ from medlvq.io._ids import is_id_heading, is_likely_id_heading, tidy, unique_ids
 from medlvq.io._sheet import SheetRow, read_sheet
 
 _HEAD_ROWS = 100
-_LOOKS_MISSING = {"NA": "R", "#N/A": "a spreadsheet"}
+_INSDC_MISSING = ("not applicable", "missing", "not collected", "not provided", "restricted access")
+_LOOKS_MISSING = {
+    **{"NA": "R", "#N/A": "a spreadsheet", "N/A": "a spreadsheet", "NULL": "a database"},
+    **dict.fromkeys(("None", "nan", "NaN", "<NA>"), "Python"),
+    **dict.fromkeys(_INSDC_MISSING, "a sequence archive"),
+}
 
 
 def read_labels(path: str | PathLike[str], column: str | None = None) -> pd.Series:
@@ -31,7 +37,8 @@ def read_labels(path: str | PathLike[str], column: str | None = None) -> pd.Seri
     Returns
     -------
     pandas.Series
-        Text, by id. Only an empty cell is missing. A lone column of labels has a ``RangeIndex``.
+        Text, by id. A cell is missing if it is empty, or if QIIME's ``#q2:missing`` says so.
+        A lone column of labels has a ``RangeIndex``.
 
     Raises
     ------
@@ -48,24 +55,83 @@ def read_labels(path: str | PathLike[str], column: str | None = None) -> pd.Seri
     """
     if column is not None and not isinstance(column, str):
         raise TypeError(f"column must be a heading, as text, not {column!r}.")
-    path = Path(path)
-    with naming_file(path):
-        header, rows = _split_header(read_sheet(path), column)
-        for row in rows:
-            if len(row.cells) > len(header):
-                raise ValueError(
-                    f"line {row.line} has {len(row.cells)} cells but the header has {len(header)}; "
-                    "give every column a heading, and quote text that holds the separator"
-                )
-        id_at = _id_column(header, rows, column)
-        label_at = _label_column(header, id_at, column)
-        ids = None if id_at is None else unique_ids((row.line, row.cell(id_at)) for row in rows)
-        cells = [row.cell(label_at) for row in rows]
-        if not any(map(str.strip, cells)):
-            raise ValueError(f"the column {quoted(header[label_at])} is empty; choose another")
-    _warn_of_doubtful_labels(path, cells)
-    labels = [tidy(cell) or None for cell in cells]
-    return pd.Series(labels, index=ids, name=header[label_at], dtype=object)
+    return Samples(Path(path), column).labels(column)
+
+
+class Samples:
+    """A table with a row for each object. It is read once, so that a pipe will do."""
+
+    def __init__(self, path: Path, column: str | None) -> None:
+        """`column`, if given, must be among the headings."""
+        self._path = path
+        with naming_file(path):
+            self._sheet = read_sheet(path)
+            self._header, self._rows = header, rows = _split_header(self._sheet, column)
+            for row in rows:
+                if len(row.cells) > len(header):
+                    raise ValueError(
+                        f"line {row.line} has {len(row.cells)} cells but the header has "
+                        f"{len(header)}; give every column a heading, and quote text that holds "
+                        "the separator"
+                    )
+            self._id_at = _id_column(header, rows, column)
+            if column is not None:
+                _label_column(header, self._id_at, column)
+        # Behind R's or pandas' row numbers, any other column of distinct values may hold the ids.
+        self._rivals: list[int] = []
+        if (
+            self._id_at == 0
+            and len(header) > 2
+            and not header[0]
+            and _are_row_numbers(self._cells(0))
+        ):
+            others = (
+                at for at in range(1, len(header)) if _fold(header[at]) != _fold(column or "")
+            )
+            self._rivals = [at for at in others if len(set(self._cells(at))) == len(rows)]
+
+    def possible_ids(self) -> set[str]:
+        places = [] if self._id_at is None else [self._id_at, *self._rivals]
+        return {cell for at in places for cell in self._cells(at)} - {""}
+
+    def settle_ids(self, wanted: Set[str]) -> None:
+        """Let the objects that need labels, or else the row numbers, choose among the columns."""
+        numbers = self._cells(0)
+        rivals, self._rivals = self._rivals, []
+        for at in rivals:
+            if (wanted or set(numbers)) <= set(cells := self._cells(at)):
+                if wanted <= set(numbers) and cells != numbers:
+                    warnings.warn(
+                        f"{self._path}: the ids are taken from {quoted(self._header[at])}, not "
+                        "from the row numbers. If those are the ids, head their column 'id'.",
+                        stacklevel=4,
+                    )
+                self._id_at = at
+                return
+
+    def labels(self, column: str | None) -> pd.Series:
+        self.settle_ids(set())
+        header, rows, id_at = self._header, self._rows, self._id_at
+        with naming_file(self._path):
+            label_at = _label_column(header, id_at, column)
+            ids = None if id_at is None else unique_ids((row.line, row.cell(id_at)) for row in rows)
+            cells = [row.cell(label_at) for row in rows]
+            if not any(map(str.strip, cells)):
+                raise ValueError(f"the column {quoted(header[label_at])} is empty; choose another")
+        directives = (row for row in self._sheet if row.cells[0].strip() == "#q2:missing")
+        if any(row.cell(label_at).strip() == "INSDC:missing" for row in directives):
+            cells = ["" if tidy(cell) in _INSDC_MISSING else cell for cell in cells]
+        _warn_of_doubtful_labels(self._path, cells)
+        labels = [tidy(cell) or None for cell in cells]
+        return pd.Series(labels, index=ids, name=header[label_at], dtype=object)
+
+    def _cells(self, at: int) -> list[str]:
+        return [tidy(row.cell(at)) for row in self._rows]
+
+
+def _are_row_numbers(cells: list[str]) -> bool:
+    """They may be out of order, or have gaps, if the table was sorted or filtered."""
+    return all(cell.isdecimal() and len(cell) < 8 for cell in cells)
 
 
 def _fold(text: str) -> str:
@@ -103,7 +169,12 @@ def _find_header(rows: list[SheetRow], width: int, column: str | None) -> int | 
     for at, row in enumerate(head[: first + 10] if column else []):
         if len(row.cells) >= width - 1 and _fold(column or "") in map(_fold, row.cells):
             return at
-    if is_likely_id_heading(rows[first].cells[0]) or not _looks_like_data(rows[first:], width):
+    # pandas heads a nameless Series with an empty corner and the number 0.
+    if (
+        not rows[first].cells[0].strip()
+        or is_likely_id_heading(rows[first].cells[0])
+        or not _looks_like_data(rows[first:], width)
+    ):
         return first
     if first and len(rows[first - 1].cells) == (width if rows[first - 1].is_comment else width - 1):
         return first - 1

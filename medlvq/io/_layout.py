@@ -1,7 +1,7 @@
 """Tell the layouts apart, from the cells of a file's first lines."""
 
 import re
-from collections.abc import Sequence
+from itertools import groupby
 from statistics import mode
 from typing import NamedTuple
 
@@ -11,8 +11,7 @@ import pandas as pd
 from medlvq._util.messages import Message, option
 from medlvq.io._dialect import BLANKS, is_number, is_word
 from medlvq.io._ids import is_likely_id_heading
-
-Head = Sequence[list[str]]
+from medlvq.io._known import Head, KnownIds
 
 # For each kind of table: whether it has a header, and whether its rows begin with an id.
 TABLES = {
@@ -29,6 +28,17 @@ _TABLE_WITH = {parts: name for name, parts in TABLES.items()}
 class Layout(NamedTuple):
     format: str
     start: int  # The lines of the head before this one are titles.
+
+
+def layout_by_ids(head: Head, known: KnownIds) -> Layout | None:
+    """The layout, if the ids settle it. Lines of words above the matrix are titles."""
+    if _phylip_start(head, None) is None:
+        for start, cells in enumerate(head):
+            if format := known.layout(head[start:]):
+                return Layout(format, start)
+            if _holds_numbers(cells) or not known.ids.isdisjoint(cells):
+                break
+    return None
 
 
 def find_layout(head: Head, format: str | None) -> Layout:
@@ -57,7 +67,7 @@ def find_layout(head: Head, format: str | None) -> Layout:
     return Layout(format, start)
 
 
-def refuse_ids_read_as_values(matrix: pd.DataFrame, format: str) -> None:
+def refuse_ids_read_as_values(matrix: pd.DataFrame, format: str, head: Head) -> None:
     """Stop if the first row or column of a table may well be ids that are numbers."""
     has_header, has_row_ids = TABLES[format]
     values = matrix.to_numpy()
@@ -67,12 +77,38 @@ def refuse_ids_read_as_values(matrix: pd.DataFrame, format: str) -> None:
         ("row", has_header, values[0], values[1:], _TABLE_WITH[True, has_row_ids]),
         ("column", has_row_ids, values[:, 0], values[:, 1:], _TABLE_WITH[has_header, True]),
     ):
-        if named or not rest.size or not edge.any() or (edge % 1).any():
+        if named or not rest.size or not edge.any() or len(set(edge)) < len(edge):
             continue
-        rest_is_matrix = len(rest) == len(rest.T) > 1 and np.ptp(rest.diagonal()) == 0
-        if len(set(edge)) == len(edge) and (rest_is_matrix or (rest[:100] % 1).any()):
+        texts = head[0] if part == "row" else [row[0] for row in head[has_header:]]
+        if _may_be_ids(edge, rest, texts):
             choice = _OPTION[other], " for ids, or ", _OPTION[format], " for values"
             raise ValueError(Message(f"the first {part} could hold ids or values; pass ", *choice))
+
+
+def _may_be_ids(edge: np.ndarray, rest: np.ndarray, texts: list[str]) -> bool:
+    """Whether distinct numbers along an edge are unlike the values that they border."""
+    if any(re.match(r"0\d", text) for text in texts):  # no program pads a value with zeros
+        return True
+    are_whole = not (edge % 1).any()
+    if are_whole and ((rest[:100] % 1).any() or _holds_own_zeros(rest)):
+        return True
+    is_run = are_whole and len(edge) > 2 and np.ptp(edge) == len(edge) - 1
+    # Serial numbers lie close together, for their size, and away from the values.
+    are_serial = (
+        edge.min() > rest.max() and np.ptp(edge) <= (0.5 if are_whole else 1e-3) * edge.min()
+    )
+    are_huge = are_whole and edge.min() > 5 * rest.max()
+    return bool(is_run or are_huge or (are_serial and (len(edge) > 1 or edge[0] > 10 * rest.max())))
+
+
+def _holds_own_zeros(values: np.ndarray) -> bool:
+    """Whether this is a square of objects against themselves, in any order."""
+    if not len(values) == len(values.T) > 1:
+        return False
+    is_zero = values == 0
+    return np.ptp(values.diagonal()) == 0 or bool(
+        is_zero.any(axis=0).all() and is_zero.any(axis=1).all()
+    )
 
 
 def _phylip_start(head: Head, format: str | None) -> int | None:
@@ -113,10 +149,19 @@ def is_mash_pair(pair: list[str]) -> bool:
 
 def _is_pair_list(head: Head) -> bool:
     at = value_column(head[-1])
+    if _is_all_against_all(head):
+        return True
     pairs = [cells[at - 2 : at] for cells in head if len(cells) > at and is_number(cells[at])]
     words = [second for _, second in pairs if is_word(second)]
     words_are_ids = len(words) > 1 and not {first for first, _ in pairs}.isdisjoint(words)
     return 2 * len(words) > len(pairs) or words_are_ids or is_mash_pair(head[-1])
+
+
+def _is_all_against_all(head: Head) -> bool:
+    """Whether the first object meets itself and then three others, however they are spelled."""
+    first, rows = head[0][0], head[:4]
+    is_repeated = all(len(row) == 3 and row[0] == first for row in rows)
+    return is_repeated and first == head[0][1] and len({row[1] for row in rows}) == 4
 
 
 def _refuse_numbered_pairs(header: list[str], rows: Head) -> None:
@@ -131,6 +176,9 @@ def _refuse_numbered_pairs(header: list[str], rows: Head) -> None:
         ids_recur = len(firsts | seconds) < 2 * len(rows)
     else:
         ids_recur = any(map(is_word, firsts)) and max(len(firsts), len(seconds)) < len(rows)
+    # Whatever their spelling, the pairs of one object stand together, and none comes twice.
+    is_in_runs = 2 * len(list(groupby(row[0] for row in rows))) == 2 * len(firsts) < len(rows)
+    ids_recur |= is_in_runs and len({(row[0], row[1]) for row in rows}) == len(rows)
     if ids_recur:
         table = _TABLE_WITH[bool(header), _has_row_ids(header, rows)]
         doubt = "this could be a list of pairs whose ids are numbers, or a table of three columns"
@@ -199,7 +247,14 @@ def _names_by_number(head: Head) -> bool:
     if first[0] in BLANKS:
         return False
     if is_word(first[0]) and (set(starts) <= set(first[1:]) or all(map(is_number, starts))):
-        return are_whole or any(map(is_word, first[1:]))
+        # Numbers after a word are ids if they are distinct, unless they begin a row of a square.
+        is_row = len({"".join(row[at : at + 1]) for at, row in enumerate(head, 1)}) == 1
+        are_alike = (
+            are_whole or len({cell[:5] for cell in first[1:]}) == 1 or set(starts) <= set(first[1:])
+        )
+        return any(map(is_word, first[1:])) or (
+            are_alike and not is_row and len(set(first)) == len(first)
+        )
     one_short = all(len(row) == len(first) + 1 for row in rows)
     return (one_short and (len(rows) > 1 or first[0] != starts[0] or len(first) > 2)) or (
         len(rows) > 1 and first[: len(starts)] == starts and len(set(first)) == len(first)
@@ -214,9 +269,15 @@ def _has_row_ids(header: list[str], rows: Head) -> bool:
         # Ids may be words and numbers mixed; a square has then one more column than rows.
         n_words = sum(map(is_word, starts))
         return n_words > 1 or (n_words == 1 and len(rows[0]) == len(rows) + 1)
-    return (
+    return bool(
         not header[0]
         or is_likely_id_heading(header[0])
         or set(starts) <= set(header)
+        or (
+            is_word(header[0])
+            and header[2:]
+            and all(map(is_number, header[1:]))
+            and len(rows) != len(header)
+        )
         or all(len(row) > len(header) for row in rows)
     )

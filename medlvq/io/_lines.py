@@ -1,10 +1,15 @@
 """A text file as numbered lines, read once so that a pipe will do."""
 
 import gzip
+import re
+import zipfile
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
+from typing import Any, TextIO
 
 from medlvq.io import _limits
 
@@ -13,7 +18,7 @@ Line = tuple[int, str]
 
 def read_lines(path: Path) -> Generator[Line, None, None]:
     """Yield each line, with its end, and its number in the file."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Any = {".gz": gzip.open, ".qza": _open_artifact}.get(path.suffix.lower(), open)
     longest = _limits.MAX_LINE_CHARACTERS
     try:
         with opener(path, "rt", encoding="utf-8-sig") as stream:
@@ -32,3 +37,17 @@ def read_lines(path: Path) -> Generator[Line, None, None]:
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"this is not a whole gzip file ({error}); compress it again") from None
+    except zipfile.BadZipFile as error:
+        raise ValueError(f"this is not a whole QIIME 2 artifact ({error})") from None
+
+
+@contextmanager
+def _open_artifact(path: Path, mode: str, encoding: str) -> Iterator[TextIO]:
+    """A QIIME 2 artifact is a zip file that has its table at <id>/data/<name>.tsv."""
+    with zipfile.ZipFile(path) as archive:
+        tables = [
+            name for name in archive.namelist() if re.fullmatch(r"[^/]+/data/[^/]+\.tsv", name)
+        ]
+        if len(tables) != 1:
+            raise ValueError("this artifact holds no one table of text; use `qiime tools export`")
+        yield TextIOWrapper(archive.open(tables[0]), encoding)

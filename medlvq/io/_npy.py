@@ -9,6 +9,14 @@ import pandas as pd
 from medlvq._util.messages import quoted
 
 
+def is_npy(path: Path) -> bool:
+    """By its suffix or, as sourmash gives it none, its first bytes. A pipe is not peeked at."""
+    if (is_named := path.name.lower().endswith((".npy", ".npy.gz"))) or not path.is_file():
+        return is_named
+    with path.open("rb") as stream:
+        return stream.read(len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX
+
+
 def read_npy(path: Path) -> pd.DataFrame:
     try:
         values = np.lib.format.open_memmap(path, mode="r")

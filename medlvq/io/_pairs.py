@@ -1,4 +1,4 @@
-"""Lists of pairs: two ids and a value on each line, as from mothur, Mash and snp-dists."""
+"""Lists of pairs: two ids and a value on each line, as from BLAST, Mash and snp-dists."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -14,8 +14,10 @@ from medlvq.io._ids import tidy
 from medlvq.io._layout import is_mash_pair, value_column
 from medlvq.io._limits import check_matrix_size
 from medlvq.io._lines import Line
+from medlvq.io._shape import as_table
 
 _BATCH_LINES = 50_000
+_BLAST_COLUMNS = 12
 
 
 def read_pairs(lines: Iterator[Line], dialect: Dialect) -> pd.DataFrame:
@@ -24,6 +26,10 @@ def read_pairs(lines: Iterator[Line], dialect: Dialect) -> pd.DataFrame:
     ids, rows, columns, values = _read_list(chain([first_line], lines), dialect, first)
     if is_mash_pair(first):  # Mash puts the reference before the query.
         rows, columns = columns, rows
+
+    if len(first) == _BLAST_COLUMNS:  # It lists every alignment of a pair, the best first.
+        best = np.sort(np.unique(rows.astype(np.int64) * len(ids) + columns, return_index=True)[1])
+        rows, columns, values = rows[best], columns[best], values[best]
 
     row_codes, column_codes = pd.unique(rows), pd.unique(columns)
     n_shared = np.count_nonzero(np.isin(row_codes, column_codes))
@@ -121,7 +127,7 @@ def _square(
     # The mirror image goes first, so that a direction given in the file overwrites it.
     matrix[columns, rows] = values
     matrix[rows, columns] = values
-    return pd.DataFrame(matrix, index=ids, columns=ids, copy=False)
+    return as_table(matrix, ids, ids, has_diagonal=bool((rows == columns).any()))
 
 
 def _refuse_gaps(ids: pd.Index, low: np.ndarray, high: np.ndarray) -> None:

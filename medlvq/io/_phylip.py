@@ -15,6 +15,7 @@ from medlvq.io._lines import Line
 from medlvq.io._shape import (
     Row,
     RowStore,
+    as_table,
     check_lengths,
     closest_shape,
     complete_square,
@@ -77,9 +78,9 @@ def read_phylip(lines: Iterator[Line], dialect: Dialect) -> pd.DataFrame:
     ids = unique_ids((row.line, row.id) for row in rows)
     places = [row.place() for row in rows]
     matrix = stack(rows, shape)
-    complete_square(matrix)
-    refuse_missing_values(matrix, places, list(ids))
-    return pd.DataFrame(matrix, index=ids, columns=ids, copy=False)
+    has_diagonal = complete_square(matrix)
+    refuse_missing_values(matrix, places, list(ids), is_lower=shape.name == "lower")
+    return as_table(matrix, ids, ids, has_diagonal=has_diagonal)
 
 
 def _unwrapped(lines: Iterator[Line], count: int) -> Iterator[Line]:

@@ -1,10 +1,12 @@
 """Stack rows of values into a matrix, mirroring them where they form a triangle."""
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from medlvq._columns.inspection import NO_DIAGONAL, refuse_unfilled_half
 from medlvq._util.messages import quoted
 from medlvq.io._limits import check_matrix_size
 
@@ -80,9 +82,20 @@ def stack(rows: list[Row], shape: Shape) -> np.ndarray:
     return matrix
 
 
-def complete_square(matrix: np.ndarray) -> None:
-    """Fill a blank half from the other half, and a blank diagonal with zeros, in place."""
-    if np.isnan(matrix.diagonal()).all():
+def as_table(matrix: np.ndarray, index: Any, columns: Any, *, has_diagonal: bool) -> pd.DataFrame:
+    """A diagonal of our own zeros is marked, since it is wrong for similarities and no evidence."""
+    table = pd.DataFrame(matrix, index=index, columns=columns, copy=False)
+    if not has_diagonal:
+        table.attrs[NO_DIAGONAL] = True
+    return table
+
+
+def complete_square(matrix: np.ndarray) -> bool:
+    """Fill a blank half from the other half, and a blank diagonal with zeros, in place.
+
+    Returns whether the diagonal was given.
+    """
+    if not (has_diagonal := not np.isnan(matrix.diagonal()).all()):
         np.fill_diagonal(matrix, 0)
     for view in (matrix, matrix.T):
         half = [row[i + 1 :] for i, row in enumerate(view)]
@@ -100,19 +113,27 @@ def complete_square(matrix: np.ndarray) -> None:
         if is_blank or is_zeroed:
             for i, cells in enumerate(half):
                 cells[:] = view[i + 1 :, i]
-            return
+            break
+    return has_diagonal
 
 
 def has_constant_diagonal(matrix: np.ndarray) -> bool:
     return bool((matrix.diagonal() == matrix[0, 0]).all())
 
 
-def refuse_missing_values(matrix: np.ndarray, places: list[str], columns: list[str] | None) -> None:
-    for place, values in zip(places, matrix, strict=True):
-        if not np.isfinite(values).all():
-            at = int(np.isfinite(values).argmin())
-            column = quoted(columns[at]) if columns else at + 1
-            state = "missing" if np.isnan(values[at]) else "infinite"
-            raise ValueError(
-                f"{place}, column {column}: the value is {state}; fill it in or remove the object"
-            )
+def refuse_missing_values(
+    matrix: np.ndarray, places: list[str], columns: list[str] | None, *, is_lower: bool
+) -> None:
+    refuse_unfilled_half(matrix)
+    is_whole = np.array([np.isfinite(values).all() for values in matrix])
+    for row in np.flatnonzero(~is_whole)[:1]:
+        at = int(np.isfinite(matrix[row]).argmin())
+        # In a lower triangle the cell is a mirror image, and the fault is on the later line.
+        if is_lower and row < at:
+            row, at = at, row
+        place, values = places[row], matrix[row]
+        column = quoted(columns[at]) if columns else at + 1
+        state = "missing" if np.isnan(values[at]) else "infinite"
+        raise ValueError(
+            f"{place}, column {column}: the value is {state}; fill it in or remove the object"
+        )

@@ -3,6 +3,7 @@
 import csv
 import warnings
 import zipfile
+from collections.abc import Sequence
 from contextlib import closing
 from io import BytesIO
 from pathlib import Path
@@ -65,16 +66,26 @@ def _workbook_rows(path: Path) -> list[SheetRow]:
 def _first_table(workbook: openpyxl.Workbook) -> list[SheetRow]:
     """Pass over cover sheets, which hold no more than a column of notes."""
     rows: list[SheetRow] = []
-    for sheet in workbook.worksheets:
+    for sheet in (sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"):
         sheet.reset_dimensions()  # Some programs declare a wrong size.
-        found = [
-            SheetRow(number, ["" if value is None else str(value) for value in values])
-            for number, values in enumerate(sheet.values, 1)
-        ]
+        found = [SheetRow(number, _as_shown(row)) for number, row in enumerate(sheet.values, 1)]
         if sum(sum(map(bool, cells)) > 1 for _, cells in found) > 1:
             return found
         rows = rows or found
     return rows
+
+
+def _as_shown(values: Sequence) -> list[str]:
+    """Up to the last value, as formatting may pad a row far out. Google Sheets stores 1 as 1.0."""
+    cells: list[str] = []
+    n_left = len(values) - values.count(None)
+    for value in values:
+        if not n_left:
+            break
+        n_left -= value is not None
+        is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+        cells.append("" if value is None else str(int(value) if is_whole else value))
+    return cells
 
 
 def _not_a_workbook(error: Exception) -> ValueError:
@@ -84,9 +95,9 @@ def _not_a_workbook(error: Exception) -> ValueError:
 def _text_rows(path: Path) -> list[SheetRow]:
     texts, size = [], 0
     with closing(read_lines(path)) as lines:
-        for _, text in lines:
+        for number, text in lines:
             size += len(text)
-            check_label_size(size)
+            check_label_size(size, number)
             texts.append(text)
     separator = _find_separator(texts)
     if separator == " ":
@@ -114,7 +125,7 @@ def _open_quote(line: int) -> ValueError:
 def _find_separator(texts: list[str]) -> str:
     sample = [text.strip(" \n") for text in texts[:1000] if text.strip()]
     uncommented = [text for text in sample if not text.startswith("#")]
-    counts = {mark: sum(mark in text for text in sample) for mark in "\t;,"}
+    counts = {mark: sum(mark in text for text in uncommented) for mark in "\t;,"}
     commonest = max(counts, key=counts.__getitem__)
     if 2 * counts[commonest] >= len(uncommented):
         return commonest

@@ -15,6 +15,7 @@ from medlvq.io._shape import (
     Row,
     RowStore,
     Shape,
+    as_table,
     check_lengths,
     closest_shape,
     complete_square,
@@ -44,18 +45,20 @@ def read_table(
     columns = _column_ids(header, header_line[0], shape, has_row_ids) if has_header else None
     index = unique_ids((row.line, row.id) for row in rows) if has_row_ids else None
     places = [row.place() for row in rows]
-    matrix = stack(rows, shape)
+    matrix, has_diagonal = stack(rows, shape), True
 
     if len(matrix) == shape.width:
         if index is None or columns is None or index.equals(columns):
-            complete_square(matrix)
+            has_diagonal = complete_square(matrix)
         elif len(matrix) > 1 and (np.isnan(matrix[0, 1:]).all() or np.isnan(matrix[1:, 0]).all()):
             _refuse_triangle_ids(index, columns)
         # As many queries as references make a square too, but not one with a constant diagonal.
         if (index is None or columns is None) and has_constant_diagonal(matrix):
             index = columns = columns if index is None else index
-    refuse_missing_values(matrix, places, None if columns is None else list(columns))
-    return pd.DataFrame(matrix, index=index, columns=columns, copy=False)
+    refuse_missing_values(
+        matrix, places, None if columns is None else list(columns), is_lower=shape.name == "lower"
+    )
+    return as_table(matrix, index, columns, has_diagonal=has_diagonal)
 
 
 def _read_row(line: Line, dialect: Dialect, has_id: bool) -> tuple[str, np.ndarray]:

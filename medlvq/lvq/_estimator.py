@@ -1,5 +1,6 @@
 """The `MedianLVQ` estimator: from its arguments to a search, and from that to a predictor."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from medlvq._columns.sampling import CandidateSampler
 from medlvq._data.folds import validation_folds
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NearestPrototype
-from medlvq._predictor.predictor import Features
+from medlvq._predictor.predictor import Features, Predictor
 from medlvq._util.checks import check_choice, check_count, check_number, is_option, random_generator
 from medlvq._util.typing import Floats
 from medlvq.lvq._codebook import Options
@@ -215,7 +216,7 @@ class MedianLVQ(PrototypeClassifier):
         head = NearestPrototype(rule, float(sigmas[-1]), np.bincount(training.codes[rows]))
         predictor = training.predictor(
             rows,
-            Features("dissimilarities"),
+            Features("ranked"),
             head,
             candidates.metrics,
             history_={"sigma": sigmas, "objective": values},
@@ -223,8 +224,27 @@ class MedianLVQ(PrototypeClassifier):
             n_iter_=solution.n_iter,
             validation_curve_=curve,
         )
-        self._predictor = problem.with_cut(predictor, candidates)
+        cut = problem.tuned_cut(
+            predictor, partial(_values_as_if_new, predictor, problem, candidates)
+        )
+        self._predictor = replace(predictor, cut=cut)
         return self
+
+
+def _values_as_if_new(model: Predictor, problem: Problem, candidates: Candidates) -> Floats:
+    """The training objects' values to the prototypes, for the cut.
+
+    A prototype scores perfectly against itself, as no new object will. Where prototypes are over a
+    tenth of a class, that would set the cut, so each gets the value of its nearest classmate.
+    """
+    rows, codes, is_present = model.prototypes.rows, problem.codes, problem.weights > 0
+    values = candidates.values(rows)
+    if (10 * np.bincount(codes[rows]) > np.bincount(codes, is_present)).any():
+        for column, row in enumerate(rows):
+            is_classmate = is_present & (codes == codes[row]) & (np.arange(len(codes)) != row)
+            if (others := values[is_classmate, column]).size:
+                values[row, column] = others[candidates.metrics[0].similarities(others).argmax()]
+    return values
 
 
 def _validation_curve(problem: Problem, options: Options, candidates: Candidates) -> dict:

@@ -45,6 +45,9 @@ def solve(
 
 def resume(problem: Problem, options: Options, candidates: Candidates, start: Solution) -> Solution:
     """Go on from `start`, at its last width, among other candidates."""
+    if start.n_iter >= options.max_iter:
+        return replace(start, converged=False)
+    options = options._replace(max_iter=options.max_iter - start.n_iter)
     more = _run((problem, options, candidates, np.array([start.history[-1][0]])), start.rows)
     return replace(
         more, history=start.history + more.history[1:], n_iter=start.n_iter + more.n_iter
@@ -53,7 +56,7 @@ def resume(problem: Problem, options: Options, candidates: Candidates, start: So
 
 def fit_fold(options: Options, candidates: Candidates, fold: Problem, size: int) -> list[Floats]:
     """For validation: all objects' scores under `size` prototypes for each class."""
-    candidates = candidates.weighted(fold.weights)
+    candidates = candidates.for_fold(fold.weights)
     solution = solve(fold, options, candidates, np.full(len(fold.classes), size))
     return [Codebook(fold, options, candidates, solution.rows, solution.history[-1][0]).scores()]
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
-from medlvq._data.labels import class_index
 from medlvq._util.arrays import first_lowest
 from medlvq._util.checks import check_count, check_rows, is_option
 from medlvq._util.typing import Array, Floats, Indices
@@ -38,10 +37,12 @@ def _check_per_class(spec: Any, classes: Array) -> Indices:
         return np.full(len(classes), min(count, 2**31), dtype=np.intp)
     per_class = np.zeros(len(classes), dtype=np.intp)
     for label, count in spec.items():
-        code = class_index(classes, label, f"A key of {name}")
-        per_class[code] = min(check_count(f"{name}[{label!r}]", count), 2**31)
+        # A key may name a class that this fold lacks. A mistyped one leaves a class without count.
+        is_named = [known == label for known in classes]
+        per_class[is_named] = min(check_count(f"{name}[{label!r}]", count), 2**31)
     if not per_class.all():
-        raise ValueError(f"{name} has no count for class {classes.tolist()[per_class.argmin()]!r}.")
+        absent = classes.tolist()[per_class.argmin()]
+        raise ValueError(f"{name} has no count for class {absent!r}; its keys are {list(spec)}.")
     return per_class
 
 

@@ -1,6 +1,7 @@
 """Similarity discriminant analysis (Koppal 2006; Cazzanti, Gupta and Koppal)."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,11 @@ from sklearn.utils import Tags
 
 from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.medoids import class_means, class_medoids
-from medlvq._base.training import read_training
+from medlvq._base.training import Training, read_training
 from medlvq._data.labels import class_index
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NaiveBayes
-from medlvq._predictor.predictor import Features
+from medlvq._predictor.predictor import Features, Predictor
 from medlvq._util.checks import check_choice
 from medlvq._util.typing import Array, Codes, Floats
 from medlvq.maxent._exponential import SOLVERS, fit_exponential
@@ -100,6 +101,10 @@ class SimilarityDiscriminant(PrototypeClassifier):
         """
         solver = check_choice("solver", self.solver, SOLVERS)
         training = read_training(self, X, y)
+        self._predictor = training.without_outliers(partial(self._solve, solver))
+        return self
+
+    def _solve(self, solver: str, training: Training) -> Predictor:
         priors = self._read_priors(training.classes, training.codes)
         finder = SupportFinder(self.support, training)
         medoids = class_medoids(training, finder.visit)
@@ -110,10 +115,9 @@ class SimilarityDiscriminant(PrototypeClassifier):
             for mean in means.flat
         ]
         head = NaiveBayes(priors, *np.array(fits).T.copy().reshape(2, *means.shape))
-        self._predictor = training.predictor(
+        return training.predictor(
             medoids, Features("similarities"), head, support_=support, continuous_=continuous
         )
-        return self
 
     def _read_priors(self, classes: Array, codes: Codes) -> Floats:
         if self.priors is None:

@@ -1,6 +1,7 @@
 """The `MedianMaxEnt` estimator."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -164,6 +165,8 @@ class MedianMaxEnt(PrototypeClassifier):
 
         sampler = CandidateSampler(training.sources, problem.codes, training.weights, rng)
         candidates = sampler.draw(self.candidates, min(size, len(problem.codes)))
+        problem = replace(problem, weights=problem.weights * ~training.outliers)
+        candidates = candidates.weighted(problem.weights)
         seed, curve = int(rng.integers(2**63)), None
         if is_auto:
             curve = _validation_curve(problem, candidates, penalty, seed)
@@ -203,7 +206,9 @@ class MedianMaxEnt(PrototypeClassifier):
             selection.importances(candidates),
             validation_curve_=curve,
         )
-        self._predictor = problem.with_cut(model, candidates)
+        self._predictor = replace(
+            model, cut=problem.tuned_cut(model, partial(candidates.values, keys))
+        )
         return self
 
     def features(self, P: Any) -> Floats:
@@ -244,6 +249,8 @@ def _fit_fold(
         thread_count(fold.n_threads),
     )
     with serial_blas():
-        screener = Screener(candidates, logistic, np.random.default_rng(seed), n_threads)
+        screener = Screener(
+            candidates.for_fold(fold.weights), logistic, np.random.default_rng(seed), n_threads
+        )
         for fit in Selection(logistic).grow(screener, size):
             yield fit.coef @ fit.design

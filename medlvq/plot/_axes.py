@@ -6,6 +6,8 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 
+from medlvq._util.messages import visible
+
 _MARKERS = "osD^vP"
 _LONGEST_LABEL = 30
 
@@ -25,7 +27,7 @@ def look(code: int) -> dict[str, Any]:
 
 
 def shortened(label: Any) -> str:
-    text = " ".join(str(label).split())
+    text = visible(" ".join(str(label).split()))
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
 
 

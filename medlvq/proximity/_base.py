@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from medlvq._native import thread_count
 from medlvq._util.typing import Array, Floats
-from medlvq.proximity._values import refuse_sparse
+from medlvq.proximity._values import dense
 
 
 class Proximity(BaseEstimator):
@@ -19,6 +19,8 @@ class Proximity(BaseEstimator):
     """
 
     is_similarity = False
+    _is_users = False  # a user's function, whose direction may have been declared wrongly
+    _learns_labels = False  # so that it must be fitted again without any held-out objects
     _takes_table = False  # objects are the rows of a table, whose width must not change
     _prefer: Literal["threads", "processes"] = "threads"  # for joblib
     _cells_per_block = 2**20
@@ -44,7 +46,7 @@ class Proximity(BaseEstimator):
 
     def _read(self, X: Any) -> Array:
         """Check `X` and return it as an array with an object at each place on the first axis."""
-        refuse_sparse(X)
+        X = dense(X)
         if isinstance(X, str | bytes | Mapping | Set) or not isinstance(X, Iterable):
             raise TypeError(f"X must be a sequence of objects; got one {type(X).__name__}.")
         objects = np.asarray(X) if hasattr(X, "__array__") else np.fromiter(X, dtype=object)

@@ -14,6 +14,7 @@ from medlvq.proximity._values import as_real_array
 class PairFunction(Proximity):
     """A dissimilarity ``f(a, b)``."""
 
+    _is_users = True
     _prefer = "processes"  # Python code holds the GIL
     _cells_per_block = 2**16
 
@@ -23,8 +24,16 @@ class PairFunction(Proximity):
     def _block(self, A: Array, B: Array, n_threads: int) -> Array:
         columns = list(B)
         block = np.empty((len(A), len(B)))
-        for row, a in zip(block, A, strict=True):
-            values = [self.f(a, b) for b in columns]
+        for place, (row, a) in enumerate(zip(block, A, strict=True)):
+            values: list = []
+            try:
+                values.extend(self.f(a, b) for b in columns)
+            except Exception as error:
+                vars(error)["medlvq_pair"] = (
+                    place,
+                    len(values),
+                )  # for the caller, who knows the rows
+                raise
             if not set(map(type, values)) <= {float, int, np.float64}:
                 for b, value in zip(columns, values, strict=True):
                     _check_number(value, a, b)
@@ -51,6 +60,7 @@ class Batched(Proximity):
     array([[5., 1.]])
     """
 
+    _is_users = True
     _prefer = "processes"
 
     def __init__(self, f: Callable[[Any, Any], Any], *, is_similarity: bool = False) -> None:

@@ -1,23 +1,35 @@
 """The metrics that have a name: SciPy's, with faster paths for the common ones, and Levenshtein."""
 
+import warnings
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.exceptions import DataConversionWarning
 
 from medlvq._native import core
 from medlvq._util.extras import needs_extra
 from medlvq._util.typing import Array, Floats
 from medlvq.proximity._base import Proximity, check_table
 from medlvq.proximity._tables import packed
-from medlvq.proximity._values import as_real_array, check_finite
+from medlvq.proximity._values import as_real_array, check_finite, dense
 
 # With fewer features SciPy's direct sums are as quick as a matrix product, and more exact.
 _BLAS_FEATURES = 16
 # A matrix product gives a squared distance by cancellation. Below this share of the squared norms
 # too few digits are left, and the pair is computed directly.
 _CANCELLED = 1e-4
+_OF_BITS = (
+    "dice",
+    "jaccard",
+    "kulczynski1",
+    "rogerstanimoto",
+    "russellrao",
+    "sokalmichener",
+    "sokalsneath",
+    "yule",
+)
 
 
 class VectorMetric(Proximity):
@@ -29,11 +41,18 @@ class VectorMetric(Proximity):
         self.name = name
 
     def _read(self, X: Any) -> Array:
-        vectors = check_table(as_real_array(X))
+        vectors = check_table(as_real_array(dense(X)))
         check_finite(vectors)
         return vectors
 
     def _learn(self, objects: Array, y: Any) -> None:
+        if self.name in _OF_BITS and objects.dtype != bool and not np.isin(objects, (0, 1)).all():
+            warnings.warn(
+                f"{self.name!r} compares rows of 0 and 1, so every other value counts as 1. For "
+                "counts or amounts try 'braycurtis'.",
+                DataConversionWarning,
+                stacklevel=2,
+            )
         # SciPy would take these scales from whichever two sets it is given.
         if self.name in ("seuclidean", "se", "s"):
             variances = objects.var(axis=0, ddof=1, dtype=np.float64)
@@ -49,6 +68,8 @@ class VectorMetric(Proximity):
     def _block(self, A: Array, B: Array, n_threads: int) -> Array:
         if self.name == "jaccard":
             return core.jaccard(packed(A), packed(B), n_threads)
+        if self.name in _OF_BITS:
+            return cdist(A != 0, B != 0, self.name)
         A, B = A.astype(np.float64, copy=False), B.astype(np.float64, copy=False)
         if A.shape[1] >= _BLAS_FEATURES:
             if self.name in ("euclidean", "sqeuclidean"):
@@ -56,7 +77,12 @@ class VectorMetric(Proximity):
                 return np.sqrt(squares, out=squares) if self.name == "euclidean" else squares
             if self.name == "cosine":
                 return _cosine_distances(A, B)
-        return cdist(A, B, self.name, **self.scales_)
+        block = cdist(A, B, self.name, **self.scales_)
+        if self.name in ("jensenshannon", "js"):
+            # For proportional rows SciPy may take the root of a sum that has rounded below 0.
+            a_fit, b_fit = ((rows.min(axis=1) >= 0) & rows.any(axis=1) for rows in (A, B))
+            block[np.isnan(block) & a_fit[:, None] & b_fit] = 0
+        return block
 
 
 def is_scipy_metric(name: str) -> bool:

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from medlvq._util.checks import check_choice
 from medlvq._util.typing import Array, Indices
 from medlvq.proximity._base import Proximity, check_table
-from medlvq.proximity._values import as_real_array, check_finite, refuse_sparse
+from medlvq.proximity._values import as_real_array, check_finite, dense
 
 
 class TableProximity(Proximity):
@@ -20,7 +20,7 @@ class TableProximity(Proximity):
     rows = "records"
 
     def _read(self, X: Any) -> Array:
-        refuse_sparse(X)
+        X = dense(X)
         if check_choice("rows", self.rows, ("sets", "records")) == "sets":
             return _read_sets(X)
         table = np.asarray(X)
@@ -47,7 +47,7 @@ class TableProximity(Proximity):
 
 def _read_sets(X: Any) -> Array:
     remedy = "With rows='sets' a row holds 0 and 1; for categories pass rows='records'."
-    if np.asarray(X).dtype.kind in "US":
+    if np.asarray(X, dtype=None if hasattr(X, "dtype") else object).dtype.kind in "US":
         raise ValueError(f"X holds text. {remedy}")
     table = check_table(as_real_array(X))
     if table.dtype != bool and (is_bad := (table != 0) & (table != 1)).any():

@@ -30,6 +30,7 @@ class ValueDifference(TableProximity):
     """
 
     is_similarity = False
+    _learns_labels = True
 
     def __init__(self, k: float = 1, r: float = 2) -> None:
         self.k = k

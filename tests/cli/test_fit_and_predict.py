@@ -109,7 +109,8 @@ def test_without_ids_columns_go_by_position(command, matrix, samples, name):
 
 def test_a_mapped_matrix_stays_mapped(matrix):
     np.save("d.npy", matrix.to_numpy(np.float32))
-    values = read_study([Path("d.npy")], Path("y.csv"), None, None, Settings()).matrix
+    with pytest.warns(UserWarning, match="labels' ids were not used"):
+        values = read_study([Path("d.npy")], Path("y.csv"), None, None, Settings()).matrix
     while not isinstance(values, np.memmap):
         assert not values.flags.owndata
         values = values.base

@@ -24,7 +24,7 @@ from medlvq.io import _limits, read_matrix
         (",a,b\na,0,1\n,1,0\n", "line 3 has an empty id"),
         (",a,b,c\na,0,n/a,2\nb,1,0,3\nc,2,3,0\n", "line 2, cell 3: 'n/a' is not a number"),
         (",a,b,c\na,x\nb,1,0\nc,2,3,0\n", "line 2, cell 2: 'x' is not a number"),
-        ("x,1.5,2.5\n1.5,0,3\n2.5,3,0\n", "line 1, cell 1: 'x' is not a number"),
+        ("x,1.5,2.5\n1.5,0,3.5\n4.5,3,0\n", "line 1, cell 1: 'x' is not a number"),
         ("a,b,c\n,1,2\n1,0,3\n2,3,0\n", "line 2"),
         (",a,b,c\na,0,,2\nb,1,0,3\nc,2,3,0\n", r"line 2 \(row 'a'\), column 'b'.*missing"),
         (",a,b\na,0,inf\nb,1,0\n", "infinite"),
