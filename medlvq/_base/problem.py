@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from scipy.special import expit
-
 from medlvq._base.training import Training
 from medlvq._data.labels import positive_class
 from medlvq._predictor.predictor import Cut, Predictor
@@ -46,16 +44,15 @@ class Problem:
             return self._cut_at(self.threshold)
         return self._cut_at(self.threshold_for(self.sign * predictor.scores(values())))
 
-    def expected_cut(self, log_odds: Floats) -> Cut:
-        """The cut for calibrated, held-out log-odds of the objects that have a weight.
+    def expected_cut(self, scores: Floats, probabilities: Floats, weights: Floats) -> Cut:
+        """The cut in `scores` if each object counts as positive by its held-out probability.
 
-        Each object counts as positive by its probability. The objective of those expected counts
-        is smooth in the cut, where that of the labels has a peak wherever a few happen to cluster.
+        The objective of those expected counts is smooth in the cut, where that of the labels has
+        a peak wherever a few happen to cluster.
         """
         if isinstance(self.threshold, float):
             return self._cut_at(self.threshold)
-        weights = self.weights[self.weights > 0]
-        return self._cut_at(best_cut(self.threshold, expit(log_odds), log_odds, weights))
+        return self._cut_at(best_cut(self.threshold, probabilities, scores, weights))
 
     def _cut_at(self, threshold: float) -> Cut:
         return Cut(threshold, self.classes[1] if len(self.classes) == 2 else None)

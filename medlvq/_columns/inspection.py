@@ -16,7 +16,6 @@ from medlvq.proximity._values import AS_SIMILARITIES, FUNCTION_AS_SIMILARITY
 
 # The key in a DataFrame's ``attrs`` by which a reader says that its file gave no diagonal.
 NO_DIAGONAL = "medlvq_no_diagonal"
-_N_COLUMNS = 32
 _FAR = 25  # times the usual dissimilarity
 _REMEDIES = {
     # By whether the values come from a function, and whether they were declared similarities.
@@ -27,9 +26,9 @@ _REMEDIES = {
 }
 
 
-def sample_of(n_columns: int) -> Indices:
+def sample_of(n_columns: int, size: int = 32) -> Indices:
     """The places of the columns to look at, evenly spread."""
-    return np.unique(np.linspace(0, n_columns - 1, min(n_columns, _N_COLUMNS)).astype(np.intp))
+    return np.unique(np.linspace(0, n_columns - 1, min(n_columns, size)).astype(np.intp))
 
 
 def inspect(values: Array, own_rows: Indices, metric: FittedMetric) -> Array:

@@ -52,8 +52,10 @@ class CandidateSampler:
             affordable = min(
                 source.n_affordable(self._budget, _LANDMARKS) for source in self._sources
             )
-            fitting = math.isqrt(int(self._budget * len(self._sources) / _BYTES_PER_PAIR))
-            spec = max(min(_LANDMARKS, affordable, fitting), 2 * (int(self._codes.max()) + 1))
+            spec = max(
+                min(_LANDMARKS, affordable, affordable_landmarks()),
+                2 * (int(self._codes.max()) + 1),
+            )
         rows = self._choose_rows(spec, 1)
         if not self._weights[rows].any():
             raise ValueError("Every one of the candidates has a sample_weight of zero.")
@@ -107,6 +109,10 @@ class CandidateSampler:
         if not learners:
             return candidates
         return replace(candidates, relearn=partial(_relearn, candidates, learners, self._codes))
+
+
+def affordable_landmarks() -> int:
+    return math.isqrt(int(get_config()["working_memory"] * 2**20 / _BYTES_PER_PAIR))
 
 
 def _relearn(

@@ -6,6 +6,7 @@ import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
 from medlvq._base.training import read_training
+from medlvq._columns.inspection import sample_of
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Votes
 from medlvq._predictor.predictor import Features
@@ -75,7 +76,7 @@ class KNeighbors(ProximityClassifier):
                 f"n_neighbors is {n_neighbors}, but there are only {n_objects} objects."
             )
         # Nothing else here evaluates a function, and its values must be looked at too.
-        training.sources[0].columns(np.unique([0, n_objects // 2, n_objects - 1]))
+        training.sources[0].columns(sample_of(n_objects, 5))
         head = Votes(n_neighbors, training.codes, len(training.classes))
         self._predictor = training.predictor(np.arange(n_objects), Features("similarities"), head)
         return self

@@ -64,6 +64,8 @@ def find_layout(head: Head, format: str | None) -> Layout:
             raise ValueError("there is a header but no rows; export the matrix again")
         _refuse_numbered_pairs(header, rows)
         format = _TABLE_WITH[bool(has_header), _has_row_ids(header, rows)]
+        if format == "no-row-ids":
+            _refuse_doubtful_corner(header, rows)
     return Layout(format, start)
 
 
@@ -261,6 +263,17 @@ def _names_by_number(head: Head) -> bool:
     )
 
 
+def _refuse_doubtful_corner(header: list[str], rows: Head) -> None:
+    """A word before a header of numbers may head the ids of the rows, or be an id itself."""
+    starts = [row[0] for row in rows]
+    is_square = len({"".join(row[at : at + 1]) for at, row in enumerate(rows)}) == 1 < len(rows)
+    is_odd = header[1:] and is_word(header[0]) and all(map(is_number, header[1:]))
+    are_alike = all(map(str.isdigit, starts)) or {cell[:5] for cell in starts} == {header[-1][:5]}
+    if is_odd and are_alike and not is_square and len(set(starts)) == len(starts):
+        choice = _OPTION["table"], " for ids, or ", _OPTION["no-row-ids"], " for values"
+        raise ValueError(Message("the first column could hold ids or values; pass ", *choice))
+
+
 def _has_row_ids(header: list[str], rows: Head) -> bool:
     starts = [row[0] for row in rows]
     if 2 * sum(map(is_word, starts)) >= len(starts):
@@ -268,16 +281,13 @@ def _has_row_ids(header: list[str], rows: Head) -> bool:
     if not header:
         # Ids may be words and numbers mixed; a square has then one more column than rows.
         n_words = sum(map(is_word, starts))
-        return n_words > 1 or (n_words == 1 and len(rows[0]) == len(rows) + 1)
+        diagonal = {"".join(row[at : at + 1]) for at, row in enumerate(rows, 1)}
+        return n_words > 1 or (
+            n_words == 1 and (len(rows[0]) == len(rows) + 1 or len(diagonal) == 1)
+        )
     return bool(
         not header[0]
         or is_likely_id_heading(header[0])
         or set(starts) <= set(header)
-        or (
-            is_word(header[0])
-            and header[2:]
-            and all(map(is_number, header[1:]))
-            and len(rows) != len(header)
-        )
         or all(len(row) > len(header) for row in rows)
     )

@@ -28,7 +28,13 @@ class Calibration:
     importances: Floats  # the spread of each model's term
     biases: Floats  # (1 or n_classes,)
     log_odds: Floats  # (1 or n_classes, N)
+    weights: Floats
     loss: float  # the weighted sum of the log-losses, with the penalty
+
+    @property
+    def outcomes(self) -> tuple[Floats, Floats, Floats]:
+        """Of two classes: each object's log-odds, probability and weight, as a cut needs them."""
+        return self.log_odds[0], expit(self.log_odds[0]), self.weights
 
 
 def calibrate(scores: Floats, targets: Floats, weights: Floats) -> Calibration:
@@ -61,7 +67,9 @@ def calibrate(scores: Floats, targets: Floats, weights: Floats) -> Calibration:
     )
     terms, biases = np.split(result.x, [n_models])
     log_odds, slopes = np.tensordot(terms, centred, 1) + biases[:, None], terms / spreads
-    return Calibration(slopes, terms, biases - slopes @ means, log_odds, result.fun * total)
+    return Calibration(
+        slopes, terms, biases - slopes @ means, log_odds, weights, result.fun * total
+    )
 
 
 def stack(scores: Floats, targets: Floats, weights: Floats) -> tuple[list[int], Calibration]:

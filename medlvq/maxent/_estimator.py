@@ -22,6 +22,7 @@ from medlvq._util.checks import check_count, check_number, is_option, random_gen
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
 from medlvq._util.typing import Floats
+from medlvq.maxent._guide import Advice, consult, soft_targets
 from medlvq.maxent._logistic import Logistic, indicators
 from medlvq.maxent._screening import Screener
 from medlvq.maxent._selection import Selection
@@ -45,9 +46,10 @@ class MedianMaxEnt(PrototypeClassifier):
         What the cut between two classes is tuned for. The coefficients maximise the likelihood.
     C : float, default=1.0
         The inverse of the ridge penalty, as in scikit-learn's ``LogisticRegression``.
-    metric : str, callable or medlvq.proximity object, default="precomputed"
-        "precomputed" or "precomputed_similarity" for an N x N matrix, a SciPy metric's name,
-        "levenshtein", a function ``d(a, b)``, or a `medlvq.proximity` object.
+    metric : str, callable, medlvq.proximity object or dict of them, default="precomputed"
+        "precomputed" or "precomputed_similarity" for an N x N matrix or an N x N x V array, a SciPy
+        metric's name, "levenshtein", a function ``d(a, b)``, or a `medlvq.proximity` object. A
+        dict gives several metrics by name.
     pos_label : label, default=None
         The positive one of two classes. Needed unless the labels are {0, 1}, {-1, 1} or booleans,
         or the objective treats both classes alike.
@@ -65,11 +67,19 @@ class MedianMaxEnt(PrototypeClassifier):
         For joblib: blocks of a metric's values, and validation folds.
     verbose : int, default=0
         Above 0, show a progress bar on standard error.
+    guide : "auto" or None, default="auto"
+        "auto" validates the search on small data. It then calibrates the probabilities, sets the
+        cut from held-out ones and, for two classes and if that helps, learns from those of
+        `KernelMaxEnt` too. None fits the labels alone, and is many times quicker.
 
     Attributes
     ----------
-    prototype_indices_, prototype_labels_ : ndarray of shape (M,)
-        The prototypes' training rows, rising, and their labels.
+    prototype_indices_, prototype_labels_, prototype_metrics_ : ndarray of shape (M,)
+        Each prototype's training row, its label and the place of its metric, by metric and row.
+    metric_importances_ : ndarray of shape (V,)
+        Each metric's share of the spread of the log-odds. One with 0 is never evaluated.
+    guided_ : bool
+        Whether the kernel model's probabilities were learned from.
     prototypes_ : ndarray
         The objects themselves. Absent in the precomputed modes.
     coef_ : ndarray of shape (1, M) or (n_classes, M)
@@ -110,6 +120,8 @@ class MedianMaxEnt(PrototypeClassifier):
     threshold_ = View("cut.threshold")
     pos_label_ = View("cut.pos_label", optional=True)
     validation_curve_ = View(optional=True)
+    guided_ = View(optional=True)
+    guide: Any = None  # for a pickle from before there was one
 
     def __init__(
         self,
@@ -145,7 +157,7 @@ class MedianMaxEnt(PrototypeClassifier):
 
         Parameters
         ----------
-        X : array-like of shape (N, N), or N objects
+        X : array-like of shape (N, N) or (N, N, V), or N objects
             The values among the training objects if they are precomputed, or else the objects.
         y : array-like of shape (N,)
         sample_weight : array-like of shape (N,), default=None
@@ -159,6 +171,8 @@ class MedianMaxEnt(PrototypeClassifier):
         if not is_auto:
             size = check_count("n_prototypes", self.n_prototypes, " or 'auto'")
         penalty = 1 / check_number("C", self.C, zero_allowed=False)
+        if self.guide is not None and not is_option(self.guide, "auto"):
+            raise ValueError(f"guide must be 'auto' or None; got {self.guide!r:.60}.")
         rng = random_generator(self.random_state)
         training = read_training(self, X, y, sample_weight, several_metrics=True)
         problem = read_problem(self, training, trains_at_zero=False)
@@ -176,7 +190,10 @@ class MedianMaxEnt(PrototypeClassifier):
             size = 1 + smoothed_peak(curve["auroc"], reach=10)
         size = min(size, int(candidates.allowed.sum()))
 
-        logistic = Logistic(indicators(problem.codes), problem.weights, penalty)
+        advice = Advice()
+        if self.guide is not None:
+            advice = consult(problem, candidates, partial(_grow, penalty, seed, size), size, seed)
+        logistic = Logistic(soft_targets(problem, advice.guide), problem.weights, penalty)
         rng, progress = np.random.default_rng(seed), Progress("MedianMaxEnt", self.verbose)
         with serial_blas():
             selection = Selection(logistic)
@@ -194,7 +211,11 @@ class MedianMaxEnt(PrototypeClassifier):
 
         keys, order = np.sort(selection.keys), np.argsort(selection.keys)
         features = Features("dissimilarities", *screener.moments(keys))
-        coef = problem.sign * selection.fit.coef
+        coef = selection.fit.coef
+        if advice.calibration:
+            coef = coef * advice.calibration.slopes
+            coef[:, 0] += advice.calibration.biases
+        scores, coef = coef[0] @ selection.fit.design, problem.sign * coef
         # With many classes a shift of all intercepts changes nothing, so they are made to sum to 0.
         intercept = coef[:, 0] - (coef[:, 0].mean() if len(coef) > 1 else 0)
         head = Linear(coef[:, 1:][:, order], intercept)
@@ -205,10 +226,15 @@ class MedianMaxEnt(PrototypeClassifier):
             candidates.metrics,
             selection.importances(candidates),
             validation_curve_=curve,
+            guided_=advice.guide is not None,
         )
-        self._predictor = replace(
-            model, cut=problem.tuned_cut(model, partial(candidates.values, keys))
-        )
+        if advice.guide is not None:
+            cut = problem.expected_cut(scores, advice.guide, problem.weights)
+        elif advice.calibration:
+            cut = problem.expected_cut(*advice.calibration.outcomes)
+        else:
+            cut = problem.tuned_cut(model, partial(candidates.values, keys))
+        self._predictor = replace(model, cut=cut)
         return self
 
     def features(self, P: Any) -> Floats:
@@ -244,13 +270,16 @@ def _fit_fold(
     candidates: Candidates, penalty: float, seed: int, fold: Problem, size: int
 ) -> Iterator[Floats]:
     """For validation: all objects' scores after each pick."""
-    logistic, n_threads = (
-        Logistic(indicators(fold.codes), fold.weights, penalty),
-        thread_count(fold.n_threads),
+    return _grow(
+        penalty, seed, size, fold, candidates.for_fold(fold.weights), indicators(fold.codes)
     )
+
+
+def _grow(
+    penalty: float, seed: int, size: int, fold: Problem, candidates: Candidates, targets: Floats
+) -> Iterator[Floats]:
+    logistic, n_threads = Logistic(targets, fold.weights, penalty), thread_count(fold.n_threads)
     with serial_blas():
-        screener = Screener(
-            candidates.for_fold(fold.weights), logistic, np.random.default_rng(seed), n_threads
-        )
+        screener = Screener(candidates, logistic, np.random.default_rng(seed), n_threads)
         for fit in Selection(logistic).grow(screener, size):
             yield fit.coef @ fit.design

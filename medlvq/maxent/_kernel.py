@@ -152,5 +152,5 @@ class KernelMaxEnt(PrototypeClassifier):
         importances[list(result.metrics)] = calibration.importances
         keys = np.concatenate([metric.keys for metric in fits])
         model = training.predictor(keys, features, head, candidates.metrics, importances)
-        self._predictor = replace(model, cut=problem.expected_cut(calibration.log_odds[0]))
+        self._predictor = replace(model, cut=problem.expected_cut(*calibration.outcomes))
         return self

@@ -1,18 +1,19 @@
 """The kernel model: for each metric a tuned ridge regression, and then one stack of them all."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
+from medlvq._data.folds import validation_folds
 from medlvq._predictor.predictor import kernel
 from medlvq._util.arrays import row_blocks
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
-from medlvq._util.typing import Codes, Floats, Indices
+from medlvq._util.typing import Floats, Indices
 from medlvq.maxent._calibration import Calibration, calibrate, stack
 from medlvq.maxent._logistic import indicators
 from medlvq.maxent._ridge import DualRidge, RidgeFit, landmark_ridge
@@ -41,50 +42,83 @@ class KernelFit:
     calibration: Calibration  # of the objects with a weight above 0
 
 
-def fit_kernels(problem: Problem, candidates: Candidates) -> KernelFit:
-    """Objects of weight zero are left out, as rows and as landmarks."""
-    rows, candidates = np.flatnonzero(problem.weights), candidates.weighted(problem.weights)
-    weights = problem.weights[rows] / problem.weights[rows].mean()
-    codes, progress = problem.codes[rows], Progress("KernelMaxEnt", problem.verbose)
-    fits = []
+def fit_kernels(
+    problem: Problem, candidates: Candidates, like: KernelFit | None = None
+) -> KernelFit:
+    """Objects of weight zero are left out. `like` lends its metrics, kernels and ridges."""
+    places = list(like.metrics if like else range(len(candidates.metrics)))
+    fits, progress = [], Progress("KernelMaxEnt", problem.verbose)
     with serial_blas():
-        for place in range(n_metrics := len(candidates.metrics)):
-            fits.append(_MetricSearch(candidates, place, rows, codes, weights).run())
-            progress.show((place + 1) / n_metrics)
+        for place in places:
+            search = _MetricSearch(problem, candidates, place)
+            fits.append(search.run(like.metrics[place] if like else None))
+            progress.show(len(fits) / len(places))
         scores = np.array([metric.fit.held_out for metric in fits])
-        kept, calibration = stack(scores, indicators(codes), weights)
-    return KernelFit({place: fits[place] for place in kept}, calibration)
+        if candidates.relearn:
+            scores = _scores_by_folds(problem, candidates, dict(zip(places, fits, strict=True)))
+        kept, calibration = stack(scores, search.labels, search.weights)
+    return KernelFit({places[at]: fits[at] for at in kept}, calibration)
+
+
+def _scores_by_folds(
+    problem: Problem, candidates: Candidates, fits: dict[int, MetricFit]
+) -> Floats:
+    """Leave-one-out cannot take an object's label out of a metric that learned it; folds can."""
+    scores = np.zeros((len(fits), *indicators(problem.codes).shape))
+    for rows in validation_folds(problem.codes, problem.weights, 0):
+        fold = replace(problem, weights=problem.weights.copy())
+        fold.weights[rows] = 0
+        relearned = candidates.for_fold(fold.weights)
+        if relearned.allowed.any():
+            for own_scores, (place, like) in zip(scores, fits.items(), strict=True):
+                search = _MetricSearch(fold, relearned, place)
+                features = kernel(search.read(rows), like.width, like.power)
+                own_scores[:, rows] = search.run(like).fit.coef @ features.T
+    return scores[:, :, problem.weights > 0]
 
 
 class _MetricSearch:
     """Tunes one metric's kernel among the landmarks, and then fits it to all objects."""
 
-    def __init__(
-        self, candidates: Candidates, place: int, rows: Indices, codes: Codes, weights: Floats
-    ) -> None:
-        is_own = candidates.keys // candidates.n_objects == place
-        self._keys = candidates.keys[is_own & candidates.allowed]
-        self._columns = np.flatnonzero(candidates.allowed[is_own])
+    def __init__(self, problem: Problem, candidates: Candidates, place: int) -> None:
+        is_own, allowed = (
+            candidates.keys // candidates.n_objects == place,
+            candidates.weighted(problem.weights).allowed,
+        )
+        self._keys, self._columns = (
+            candidates.keys[is_own & allowed],
+            np.flatnonzero(allowed[is_own]),
+        )
         self._metric, self._values = candidates.metrics[place], candidates.matrices[place].array
-        self._rows, self._weights, self._labels = rows, weights, indicators(codes)
+        self._rows = rows = np.flatnonzero(problem.weights)
         self._landmarks = np.searchsorted(rows, self._keys % candidates.n_objects)
+        codes, weights = problem.codes[rows], problem.weights[rows] / problem.weights[rows].mean()
+        self.labels, self.weights = indicators(codes), weights
 
         # Weights of one over the root of the class's size let a rare class shape the fit more,
         # without the noise of equal classes. The calibration then restores the true proportions.
         balanced = weights / np.sqrt(np.bincount(codes, weights)[codes])
         self._balanced = np.maximum(balanced / balanced.mean(), 1e-12)
-        self._targets = self._labels - np.average(self._labels, 1, self._balanced)[:, None]
+        self._targets = self.labels - np.average(self.labels, 1, self._balanced)[:, None]
 
-    def run(self) -> MetricFit:
-        square = self._read(self._landmarks)
+    def run(self, like: MetricFit | None) -> MetricFit:
+        square = self.read(self._rows[self._landmarks])
         sample = square[:: -(-len(square) // 500)]
         unit = float(np.median(sample[sample > 0])) if sample.any() else 1.0
-        is_symmetric = np.abs(square - square.T).max() <= _ASYMMETRY * unit
+        # A fit to the square is final only if it has seen every value as prediction will.
+        is_final = (
+            len(square) == len(self._rows) and np.abs(square - square.T).max() <= _ASYMMETRY * unit
+        )
         square = square / 2 + square.T / 2
-        power, width, ridge, fit = self._tune(square, unit)
-
-        # The fit to the square is final only if it has seen every value as prediction will.
-        if len(square) < len(self._rows) or not is_symmetric:
+        if like is None:
+            power, width, ridge, fit = self._tune(square, unit)
+        else:
+            power, width, ridge = like.power, like.width, like.ridge
+            if is_final:
+                fit = DualRidge(kernel(square, width, power), self._targets, self._balanced).fit(
+                    ridge
+                )
+        if not is_final:
             blocks, square = partial(self._blocks, width, power), kernel(square, width, power)
             fit = landmark_ridge(blocks, square, self._targets, self._balanced, ridge)
         return MetricFit(self._keys, power, width, ridge, fit)
@@ -96,7 +130,7 @@ class _MetricSearch:
 
         def trial(solver: DualRidge, step: int) -> tuple[float, RidgeFit]:
             fit = solver.fit(_RIDGES[step])
-            return calibrate(fit.held_out[None], self._labels[:, own], self._weights[own]).loss, fit
+            return calibrate(fit.held_out[None], self.labels[:, own], self.weights[own]).loss, fit
 
         lowest = np.inf
         for shape in _SHAPES + (_NARROW_SHAPE,) * (len(targets) > 1):
@@ -115,11 +149,13 @@ class _MetricSearch:
                 break
         return power, share * unit, float(_RIDGES[step]), fit
 
-    def _read(self, objects: Indices | slice) -> Floats:
+    def read(self, rows: Indices) -> Floats:
         """The dissimilarities of some objects to the landmarks."""
-        values = self._values[np.ix_(self._rows[objects], self._columns)]
+        values = self._values[np.ix_(rows, self._columns)]
         return self._metric.dissimilarities(self._metric.clean(values))
 
     def _blocks(self, width: float, power: int) -> Iterator[tuple[slice, Floats]]:
-        for objects in row_blocks((len(self._rows), len(self._keys)), 2**22):
-            yield objects, kernel(self._read(objects), width, power)
+        for objects in row_blocks(
+            (len(self._rows), len(self._keys)), max(2**17, len(self._keys) ** 2 // 2)
+        ):
+            yield objects, kernel(self.read(self._rows[objects]), width, power)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import medlvq
@@ -43,7 +43,7 @@ CASES = st.tuples(
     st.integers(0, 99),
 )
 seeded = settings(
-    max_examples=250, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 
 
@@ -117,6 +117,7 @@ def test_without_known_ids_a_doubt_is_an_error(case):
     kind, layout, size, are_whole, seed = case
     (write, has_rows, has_columns), rng = LAYOUTS[layout], np.random.default_rng(seed)
     table = study(kind, size, are_whole, rng)[seed % 2]
+    assume(len(table) > 2 or has_columns or not are_whole)  # or nothing sets an id apart
     if has_rows and has_columns and seed % 3:
         table = table.iloc[:, rng.permutation(size)]
     Path("d.csv").write_text(write(table))

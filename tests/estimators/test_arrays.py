@@ -102,7 +102,7 @@ def test_rounding_below_zero_counts_as_zero(make):
     [
         (
             -0.5,
-            r"Negative values in data: X\[4, 7\] is -0.5.*precomputed_similarity.*PHYLIP writes -1",
+            r"Negative values in data: X\[4, 7\] is -0.5.*precomputed_similarity",
         ),
         (-1, r"X\[4, 7\] is -1"),
         (np.nan, r"X\[4, 7\] is NaN"),
@@ -335,10 +335,10 @@ def test_a_users_metric_that_misbehaves(make):
             lambda a, b: np.nan if (a, b) == (5, 3) else abs(a - b),
             r"\(X\[5\], training object 3\) is NaN",
         ),
-        (lambda a, b: a - b, r"Negative values.*\(X\[0\], training object 1\)"),
+        (lambda a, b: a - b, r"Negative values.*\(X\[0\], training object \d\).*is_similarity"),
         (lambda a, b: [a, b], r"\[0, 0\] for the pair \(0, 0\)"),
         (lambda a, b: None, "None for the pair"),
-        (Batched(lambda A, B: np.ones(len(A))), r"shape \(12,\).*shape \(12, 12\)"),
+        (Batched(lambda A, B: np.ones(len(A))), r"shape \(12,\).*shape \(12, \d+\)"),
     ]:
         with pytest.raises(ValueError, match=message):
             make(metric=metric).fit(x, y).predict(x)

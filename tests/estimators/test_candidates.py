@@ -116,6 +116,6 @@ def test_the_model_keeps_the_origin_that_it_was_trained_with(make):
         maxima.append((A @ B.T).max())
         return A @ B.T
 
-    with config_context(working_memory=0.01):
+    with config_context(working_memory=0.01), pytest.warns(UserWarning, match="not normalised"):
         model = make(metric=Batched(products, is_similarity=True), random_state=1).fit(X, y)
     assert model.largest_value_ == maxima[0] < max(maxima)

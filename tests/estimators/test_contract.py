@@ -41,7 +41,10 @@ def expected_failures(model):
         return {"check_decision_proba_consistency": "it passes a matrix that is not square"}
     if isinstance(model, MedianLVQ | MedianMaxEnt | KernelMaxEnt):
         reason = "a repeated row is a further candidate, and a weighted row is not"
-        return {"check_sample_weight_equivalence_on_dense_data": reason}
+        return {
+            f"check_sample_weight_equivalence_on_{kind}_data": reason
+            for kind in ("dense", "sparse")
+        }
     return {}
 
 
@@ -123,7 +126,8 @@ def test_explanations_add_up(make, n_classes):
 @each_searcher
 @pytest.mark.parametrize("pos_label", [0, 1])
 def test_a_threshold_moves_predictions_and_never_probabilities(make, pos_label):
-    D, y = matrix(90)
+    D, y = matrix(150)
+    make = partial(make, guide=None) if make.func is MedianMaxEnt else make
     plain, moved = (make(pos_label=pos_label, threshold=cut).fit(D, y) for cut in (0, 0.2))
     scores = plain.decision_function(D) * (1 if pos_label else -1)
     np.testing.assert_array_equal(moved.predict(D) == pos_label, scores > 0.2)

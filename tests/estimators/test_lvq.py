@@ -288,7 +288,7 @@ def test_reaching_max_iter_warns_and_leaves_a_usable_model():
     [
         ({"prototypes_per_class": 0}, "prototypes_per_class"),
         ({"prototypes_per_class": {0: 1}}, "no count for class 1"),
-        ({"prototypes_per_class": {0: 1, 1: 1, 7: 1}}, "is 7"),
+        ({"prototypes_per_class": {0: 1, "1": 1}}, r"keys are \[0, '1'\]"),
         ({"objective": "f2"}, "accuracy"),
         ({"rule": "lvq1"}, "'glvq', 'rslvq'"),
         ({"sigma": [0.1, 0.2]}, "falling"),

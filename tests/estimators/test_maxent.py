@@ -5,12 +5,12 @@ import pytest
 from problems import asymmetric, matrix
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
+from sklearn.metrics import f1_score, log_loss
 
 from medlvq import MedianMaxEnt
 from medlvq._columns.sampling import CandidateSampler
 from medlvq._columns.sources import MatrixSource
-from medlvq.maxent import _screening
+from medlvq.maxent import _guide, _screening
 from medlvq.maxent._logistic import Logistic, indicators
 from medlvq.maxent._selection import Selection
 
@@ -25,7 +25,7 @@ def regression(C=1.0):
 def test_coefficients_equal_scikit_learns(n_classes, C):
     D, y = asymmetric(90, n_classes)
     w = np.random.default_rng(0).uniform(0.5, 2, 90)
-    model = MedianMaxEnt(6, C=C).fit(D, y, w)
+    model = MedianMaxEnt(6, C=C, guide=None).fit(D, y, w)
     features = model.features(model.transform(D))
     expected = regression(C).fit(features, y, w)
     np.testing.assert_allclose(model.coef_, expected.coef_, atol=1e-6)
@@ -79,7 +79,7 @@ def test_each_pick_is_the_literal_one(n_classes, seed):
         if literal_loss(F, y, trial) < literal_loss(F, y, chosen) - 1e-7:
             chosen = trial
         assert selection.keys == chosen
-    assert MedianMaxEnt(5).fit(D, y).prototype_indices_.tolist() == sorted(chosen)
+    assert MedianMaxEnt(5, guide=None).fit(D, y).prototype_indices_.tolist() == sorted(chosen)
 
 
 def test_an_exchange_that_would_raise_the_loss_is_not_made(monkeypatch):
@@ -116,11 +116,11 @@ def test_separable_classes_and_duplicate_columns(n_classes, C):
 
 def test_coefficients_favour_the_second_class_whichever_is_positive():
     D, y = matrix()
-    model = MedianMaxEnt(4, objective="f1", pos_label=0).fit(D, y)
+    model = MedianMaxEnt(4, objective="f1", pos_label=0, guide=None).fit(D, y)
     log_odds = model.features(model.transform(D)) @ model.coef_[0] + model.intercept_
     np.testing.assert_allclose(model.predict_proba(D)[:, 1], expit(log_odds))
     np.testing.assert_array_equal(model.predict(D) == 0, -log_odds > model.threshold_)
-    np.testing.assert_allclose(model.coef_, MedianMaxEnt(4).fit(D, y).coef_, atol=1e-6)
+    np.testing.assert_allclose(model.coef_, MedianMaxEnt(4, guide=None).fit(D, y).coef_, atol=1e-6)
 
 
 def test_a_weight_counts_an_object_that_many_times():
@@ -128,8 +128,8 @@ def test_a_weight_counts_an_object_that_many_times():
     w = np.random.default_rng(1).integers(0, 4, 40)
     rows = np.repeat(np.arange(40), w)
     firsts = np.unique(rows, return_index=True)[1]
-    weighted = MedianMaxEnt(4).fit(D, y, w)
-    repeated = MedianMaxEnt(4, candidates=firsts).fit(D[np.ix_(rows, rows)], y[rows])
+    weighted = MedianMaxEnt(4, guide=None).fit(D, y, w)
+    repeated = MedianMaxEnt(4, candidates=firsts, guide=None).fit(D[np.ix_(rows, rows)], y[rows])
     np.testing.assert_allclose(
         weighted.decision_function(D), repeated.decision_function(D[:, rows])
     )
@@ -151,7 +151,65 @@ def test_auto_keeps_one_prototype_where_one_will_do():
     assert len(model.prototype_indices_) == 1
 
 
-@pytest.mark.parametrize("options", [{"n_prototypes": 0}, {"n_prototypes": "many"}, {"C": 0}])
+@pytest.mark.parametrize(
+    "options", [{"n_prototypes": 0}, {"n_prototypes": "many"}, {"C": 0}, {"guide": True}]
+)
 def test_bad_arguments_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         MedianMaxEnt(**options).fit(*matrix())
+
+
+def overlapping(n_features, gap, n_classes=2, seed=0):
+    """300 objects to train on and 3,000 to test, of which the first class has most."""
+    rng = np.random.default_rng(seed)
+    y = np.maximum(rng.integers(-3, n_classes, 3300), 0)
+    X = gap * rng.normal(size=(n_classes, n_features))[y] + rng.normal(size=(3300, n_features))
+    return X[:300], y[:300], X[300:], y[300:]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("gap", [0, 0.15])
+def test_the_default_is_not_overconfident(n_classes, gap):
+    X, y, new, truth = overlapping(60, gap, n_classes)
+    base = log_loss(truth, np.tile(np.bincount(y) / 300, (3000, 1)))
+    default, plain = (
+        log_loss(
+            truth,
+            MedianMaxEnt(metric="euclidean", random_state=0, guide=guide)
+            .fit(X, y)
+            .predict_proba(new),
+        )
+        for guide in ("auto", None)
+    )
+    assert default < base * (1 if gap else 1.02)
+    assert default < 0.95 * plain
+
+
+def test_the_cut_of_many_prototypes_holds_on_new_objects():
+    X, y, new, truth = overlapping(200, 0.08)
+    model = MedianMaxEnt(80, objective="f1", metric="euclidean", random_state=0).fit(X, y)
+    scores = model.decision_function(new)
+    best = max(f1_score(truth, scores > cut) for cut in np.quantile(scores, np.arange(20) / 20))
+    assert f1_score(truth, scores > 0) > 0.85 * best
+
+
+@pytest.mark.parametrize("is_misleading", [False, True])
+def test_the_guide_is_used_only_where_validation_says_that_it_helps(monkeypatch, is_misleading):
+    X, y, *_ = overlapping(30, 0.3)
+    if is_misleading:
+        monkeypatch.setattr(_guide, "_probabilities", lambda *_: 1.0 * (X[:, 0] > 0))
+    model = MedianMaxEnt(metric="euclidean", random_state=0).fit(X, y)
+    assert model.guided_ != is_misleading
+
+
+def test_a_folds_guide_never_sees_the_labels_that_it_holds_out(monkeypatch):
+    """If it did, it would pass them on through their neighbours, and noise would seem learnable."""
+    weights, fit_kernels = [], _guide.fit_kernels
+
+    def noted(problem, *arguments, **options):
+        weights.append(problem.weights > 0)
+        return fit_kernels(problem, *arguments, **options)
+
+    monkeypatch.setattr(_guide, "fit_kernels", noted)
+    MedianMaxEnt(3, random_state=0).fit(*matrix())
+    np.testing.assert_array_equal(np.sum(weights[1:], axis=0), 4)

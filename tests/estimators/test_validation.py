@@ -61,10 +61,10 @@ def test_the_curve_of_lvq_is_that_of_literal_refits(folds, options, n_classes, m
 def test_the_curve_of_maxent_starts_as_literal_refits_do(folds, n_classes):
     D, y = asymmetric(80, n_classes)
     w = np.random.default_rng(0).integers(0, 5, 80)
-    curve = MedianMaxEnt("auto", C=0.1, random_state=0).fit(D, y, w).validation_curve_
+    curve = MedianMaxEnt("auto", C=0.1, guide=None, random_state=0).fit(D, y, w).validation_curve_
     rows = np.concatenate(list(folds))
     predicted, probabilities, scores = (
-        out_of_fold(MedianMaxEnt(1, C=0.1), D, y, w, folds, method)
+        out_of_fold(MedianMaxEnt(1, C=0.1, guide=None), D, y, w, folds, method)
         for method in ("predict", "predict_proba", "decision_function")
     )
     y, weighted = y[rows], {"sample_weight": w[rows]}
