@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.metrics import pairwise_distances
 
-from medlvq._columns.metric import as_proximity
+from medlvq.proximity._cached import as_proximity
 
 TWO_CLASSES = (
     "flare_c", "splice_ei", "tox21_ahr", "mammography",

@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 
 from medlvq import KNeighbors, MedianLVQ
-from medlvq._columns.metric import as_proximity
 from medlvq.proximity import Counting, Lin, ResidualEntropy, Tversky, ValueDifference
+from medlvq.proximity._cached import as_proximity
 
 SIMILARITIES = [
     Counting(),

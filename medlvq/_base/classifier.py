@@ -1,7 +1,8 @@
 """The public methods of the estimators. Each one reads the predictor once, and asks only it."""
 
+import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import base
@@ -9,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
+from medlvq._base.attaching import attach
 from medlvq._columns.metric import is_precomputed
 from medlvq._data.ids import aligned_rows, row_ids
 from medlvq._predictor.attributes import MetricView, View, from_attributes
@@ -43,6 +45,10 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
         The width of a precomputed matrix or of the vectors. Absent for other objects.
     ids_ : ndarray of shape (N,) or None
         The training objects' ids as text, if `X` carried any.
+    known_values_ : ndarray of shape (V, 6, 6)
+        In the precomputed modes, the values among six evenly spread training objects.
+    read_as_ : dict
+        Only in a model from the command: the kind of its objects, and its file's headings.
     proximity_ : object or None
         The fitted metric, outside the precomputed modes.
     is_similarity_ : bool
@@ -64,6 +70,8 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
     n_features_in_ = View("inputs.n_features", optional=True)
     feature_names_in_ = View("inputs.feature_names", optional=True)
     ids_ = View("inputs.ids")
+    known_values_ = View(optional=True)
+    read_as_ = View(optional=True)
     proximity_ = MetricView("proximity")
     is_similarity_ = MetricView("is_similarity")
     largest_value_ = MetricView("largest")
@@ -128,6 +136,24 @@ class ProximityClassifier(base.ClassifierMixin, base.BaseEstimator):
         ids = row_ids(X)
         weights = aligned_rows(sample_weight, ids, "sample_weight")
         return super().score(X, aligned_rows(y, ids, "y"), weights)
+
+    def with_metric(self, metric: Any, objects: Any) -> Self:
+        """Turn a model that was fitted on a matrix into a new one that predicts from objects.
+
+        Parameters
+        ----------
+        metric : str, callable, medlvq.proximity object or dict of them
+            What the matrix was computed with. It is checked against `known_values_`.
+        objects : N objects
+            The training objects, in the matrix's order or with its ids. The prototypes are kept.
+
+        Returns
+        -------
+        A fitted estimator. This one is not changed.
+        """
+        model = copy.copy(self)
+        model.metric, model._predictor = attach(model._predictor, metric, objects)
+        return model
 
     def _map(self, X: Any, function: Callable[[Predictor, Floats], Array]) -> Array:
         """Apply `function` block by block, so that memory does not grow with n x M."""

@@ -17,7 +17,7 @@ from medlvq._columns.inputs import (
     read_training_matrix,
     read_training_objects,
 )
-from medlvq._columns.metric import FittedMetric, as_proximity, is_precomputed, named_metrics
+from medlvq._columns.metric import FittedMetric, is_precomputed, named_metrics
 from medlvq._columns.sources import MatrixSource, MetricSource, Source
 from medlvq._data.ids import aligned_rows, row_ids
 from medlvq._data.labels import encode_labels
@@ -27,7 +27,10 @@ from medlvq._predictor.predictor import Cut, Features, Predictor, Prototypes
 from medlvq._util.checks import check_weights, check_workers
 from medlvq._util.messages import Message, Phrase, naming_metric
 from medlvq._util.typing import Array, Codes, Floats, Indices
+from medlvq.proximity._cached import as_proximity
 from medlvq.proximity._values import check_values
+
+N_KNOWN = 6
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ class Training:
     # Whether each object lies far outside the others. For a function this is known only once some
     # of its values have been evaluated.
     outliers: Array
+    known_values: (
+        Floats | None
+    )  # of precomputed matrices: those among a few objects, to know them by
 
     def look(self, values: Array, own_rows: Indices, metric: FittedMetric) -> None:
         is_far = inspection.inspect(values, own_rows, metric) & (self.weights > 0)
@@ -80,7 +86,8 @@ class Training:
         places, rows = np.divmod(keys, len(self.codes))
         kept = [source.kept_objects(rows[places == m]) for m, source in enumerate(self.sources)]
         labels, shares = self.classes[self.codes[rows]], np.divide(importances, sum(importances))
-        prototypes = Prototypes(metrics, places, rows, labels, _join(kept), shares)
+        prototypes = Prototypes(metrics, places, rows, labels, join_objects(kept), shares)
+        record["known_values_"] = self.known_values
         return Predictor(
             self.classes, self.inputs, prototypes, features, head, Cut(), self.class_count, record
         )
@@ -133,14 +140,17 @@ def read_training(
                 proximity._learn(objects[seen], codes[seen])
             sources.append(MetricSource(proximity, objects, objects, *resources, name=name))
     outliers = np.zeros(len(codes), dtype=bool)
+    few, known = np.ix_(*[inspection.sample_of(len(codes), N_KNOWN)] * 2), None
+    if matrices := [source.matrix for source in sources if isinstance(source, MatrixSource)]:
+        known = np.array([matrix[few] for matrix in matrices], dtype=np.float64)
     labels = classes, codes, weights, np.bincount(codes, weights).astype(np.float64)
-    training = Training(inputs, tuple(sources), *labels, n_threads, outliers)
+    training = Training(inputs, tuple(sources), *labels, n_threads, outliers, known)
     for source in sources:
         source.show_sample(training.look)
     return training
 
 
-def _join(parts: list[Any]) -> Array | None:
+def join_objects(parts: list[Any]) -> Array | None:
     """The objects that each metric keeps, in one array, even if the metrics read them unalike."""
     if len(parts) == 1 or parts[0] is None:
         return parts[0]

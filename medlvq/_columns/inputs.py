@@ -1,5 +1,6 @@
 """Reading `X`: the shape and the names that `fit` finds, and that prediction then expects."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +14,7 @@ from medlvq._columns.inspection import with_diagonal
 from medlvq._columns.metric import FittedMetric, Name
 from medlvq._data import ids
 from medlvq._native import thread_count
-from medlvq._util.messages import Phrase
+from medlvq._util.messages import Note, Phrase, some_of
 from medlvq._util.typing import Array
 from medlvq.proximity._base import Proximity, check_table
 from medlvq.proximity._values import as_real_array, cell_at, check_finite, check_values
@@ -68,7 +69,9 @@ class Inputs:
     def read_objects(self, X: Any, proximity: Proximity) -> Array:
         """Check objects given for prediction. A table's columns are found by name."""
         names, columns = self.feature_names, ids.column_ids(X)
-        if names is not None and len(names) > 1:
+        if names is not None and columns is not None and proximity._columns_are == "taxa":
+            X = with_taxa(np.asarray(X), columns, names) if ids.has_ids(columns) else X
+        elif names is not None and len(names) > 1 and proximity._columns_are == "features":
             order = ids.order_by_id(names, columns, "the training columns", "X's columns")
             X = X if order is None else ids.take_columns(X, order)
         objects = proximity._read(X)
@@ -78,8 +81,27 @@ class Inputs:
             # Names that are all text get scikit-learn's warning where only one side has them.
             is_joined = names is not None and columns is not None and ids.has_ids(columns)
             stand_in.feature_names_in_ = None if is_joined else names
-            validate_data(stand_in, objects if is_joined else X, reset=False, skip_check_array=True)
+            validate_data(
+                stand_in,
+                objects if is_joined or columns is None else X,
+                reset=False,
+                skip_check_array=True,
+            )
         return objects
+
+
+def with_taxa(counts: Array, found: Any, wanted: Array) -> Array:
+    """The columns of the taxa `wanted`. An absent one is 0, and an unknown one is left out."""
+    place_of = {name: place for place, name in enumerate(wanted)}
+    places = np.array([place_of.get(name, -1) for name in ids.as_text(found)])
+    if (places < 0).all():
+        raise ValueError(f"None of the taxa is one of the model's, such as {some_of(wanted, 2)}.")
+    if n_unknown := np.count_nonzero(places < 0):
+        count = f"{n_unknown:,} of the {len(places):,} taxa"
+        warnings.warn(f"{count} are unknown to the model, and are left out.", Note, stacklevel=2)
+    result = np.zeros((len(counts), len(wanted)))
+    np.add.at(result.T, places[places >= 0], as_real_array(counts).T[places >= 0])
+    return result
 
 
 def layers_of(X: Any, names: Sequence[Name] | None = None) -> list[Any]:

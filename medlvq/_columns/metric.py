@@ -10,11 +10,7 @@ import numpy as np
 from medlvq._native import Matrix
 from medlvq._util.typing import Array, Floats
 from medlvq.proximity._base import Proximity
-from medlvq.proximity._functions import PairFunction
-from medlvq.proximity._named import Levenshtein, VectorMetric, is_scipy_metric
 
-# The names that scikit-learn and chemists give to some of SciPy's metrics.
-_ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "tanimoto": "jaccard"}
 # One of several metrics goes by its key in a dict, or else by its place on the last axis of `X`.
 Name = str | int | None
 
@@ -34,23 +30,6 @@ def is_precomputed(metric: Any) -> bool:
     if isinstance(metric, Mapping):
         return any(map(is_precomputed, metric.values()))
     return isinstance(metric, str) and metric in ("precomputed", "precomputed_similarity")
-
-
-def as_proximity(metric: Any) -> Proximity:
-    """A new, unfitted proximity for any ``metric`` but the precomputed ones."""
-    if isinstance(metric, Proximity):
-        return type(metric)(**metric.get_params(deep=False))
-    if isinstance(metric, str):
-        if metric.lower() == "levenshtein":
-            return Levenshtein()
-        if is_scipy_metric(name := _ALIASES.get(metric.lower(), metric.lower())):
-            return VectorMetric(name)
-    elif callable(metric) and not isinstance(metric, type):
-        return PairFunction(metric)
-    raise ValueError(
-        "metric must be 'precomputed', 'precomputed_similarity', 'levenshtein', the name of one "
-        f"of SciPy's metrics, a function d(a, b) or a medlvq.proximity object; got {metric!r}."
-    )
 
 
 @dataclass(frozen=True)

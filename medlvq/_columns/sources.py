@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from joblib import effective_n_jobs
+from sklearn import get_config
 
 from medlvq._columns.inspection import sample_of
-from medlvq._columns.metric import FittedMetric, Name, as_proximity
-from medlvq._native import Matrix, thread_count
+from medlvq._columns.metric import FittedMetric, Name
+from medlvq._native import Matrix
 from medlvq._util.arrays import row_blocks
 from medlvq._util.checks import require_memory
 from medlvq._util.messages import Phrase, naming_metric
@@ -20,6 +21,8 @@ from medlvq._util.parallel import run_tasks
 from medlvq._util.progress import Progress
 from medlvq._util.typing import Array, Codes, Indices
 from medlvq.proximity._base import Proximity
+from medlvq.proximity._cached import as_proximity
+from medlvq.proximity._measuring import Measurer, Side, evaluate
 from medlvq.proximity._values import FUNCTION_AS_SIMILARITY, check_values
 
 # Each candidate costs N evaluations of a metric, and more than this add little.
@@ -100,6 +103,8 @@ class MetricSource:
     largest: float = -np.inf
     name: Name = None
     _look: Look | None = field(default=None, init=False)
+    # Some training objects and the values among them, which later columns may be read from.
+    _square: tuple[Indices, Array] | None = field(default=None, init=False)
 
     @property
     def metric(self) -> FittedMetric:
@@ -107,10 +112,24 @@ class MetricSource:
         return FittedMetric(self.proximity, bool(self.proximity.is_similarity), largest, self.name)
 
     def blocks(self, columns: Indices | None = None) -> Iterator[tuple[slice, Array]]:
-        if columns is None:
-            columns = np.arange(len(self.training_objects))
-        names = columns if self.training_rows is None else self.training_rows[columns]
-        height, width = len(self.objects), max(len(columns), self.objects[0:1].size)
+        kept = self.training_objects if columns is None else self.training_objects[columns]
+        columns = np.arange(len(kept)) if columns is None else columns
+        side = Side(kept, columns if self.training_rows is None else self.training_rows[columns])
+        can_mirror = self.objects is self.training_objects and self.proximity._is_costly
+        can_mirror &= self.proximity.symmetric and 32 * len(kept) ** 2 <= _budget()
+        is_thrifty = can_mirror or self.proximity._store is not None
+        sample, seen = sample_of(len(columns) if self._look else 0), []
+        with naming_metric(self.name):
+            for rows, block in self._thrifty(side, can_mirror) if is_thrifty else self._plain(side):
+                self._check(block, np.arange(rows.start, rows.stop), side.numbers)
+                seen.append(block[:, sample])
+                yield rows, block
+        if look := self._look:
+            self._look = None
+            look(np.vstack(seen), columns[sample], self.metric)
+
+    def _plain(self, columns: Side) -> Iterator[tuple[slice, Array]]:
+        height, width = len(self.objects), max(len(columns.numbers), self.objects[0:1].size)
         cells, n_threads = self.proximity._cells_per_block, self.n_threads
         if (n_workers := effective_n_jobs(self.n_jobs)) > 1:
             n_threads = 1
@@ -118,21 +137,34 @@ class MetricSource:
                 cells = min(cells, height * width // (_TASKS_PER_WORKER * n_workers))
 
         # A task carries its own rows, so each of the many objects is sent once.
-        slices = list(row_blocks((height, width), cells))
-        shared = (self.proximity, self.training_objects[columns], names, n_threads)
-        tasks = ((rows.start, self.objects[rows]) for rows in slices)
+        slices, everything = list(row_blocks((height, width), cells)), self._everything
+        shared, tasks = (self.proximity, columns, n_threads), (everything[rows] for rows in slices)
         results = run_tasks(_evaluate, shared, tasks, self.n_jobs, self.proximity._prefer)
-        progress = Progress("Measuring", self.verbose)
-        sample, seen = sample_of(len(columns) if self._look else 0), []
-        with naming_metric(self.name):
-            for rows, block in zip(slices, results, strict=True):
-                self._check(block, rows.start, names)
-                progress.show(rows.stop / height)
-                seen.append(block[:, sample])
-                yield rows, block
-        if look := self._look:
-            self._look = None
-            look(np.vstack(seen), columns[sample], self.metric)
+        progress = Progress.of_evaluations(height * len(columns.numbers), self.verbose)
+        for rows, block in zip(slices, results, strict=True):
+            progress.show(rows.stop / height)
+            yield rows, block
+
+    def _thrifty(self, columns: Side, can_mirror: bool) -> Iterator[tuple[slice, Array]]:
+        """Through the cache, if any, and with the square among the columns evaluated by halves."""
+        measurer = Measurer(self.proximity, self.n_threads, self.n_jobs, self.verbose, self._check)
+        everything, places = self._everything, np.full(len(self.objects), -1)
+        if can_mirror:
+            if self._square is None or not np.isin(columns.numbers, self._square[0]).all():
+                self._square = columns.numbers, measurer.block(columns, columns)
+            members, square = self._square
+            places[members] = np.arange(len(members))
+        for rows in row_blocks((len(places), len(columns.numbers)), 2**22):
+            block, is_new = np.empty((len(places[rows]), len(columns.numbers))), places[rows] < 0
+            if not is_new.all():
+                block[~is_new] = square[np.ix_(places[rows][~is_new], places[columns.numbers])]
+            if is_new.any():
+                block[is_new] = measurer.block(everything[rows][np.flatnonzero(is_new)], columns)
+            yield rows, block
+
+    @property
+    def _everything(self) -> Side:
+        return Side(self.objects, np.arange(len(self.objects)))
 
     def columns(self, columns: Indices, dtype: type = np.float64) -> Array:
         _require_columns(len(self.objects), len(columns), np.dtype(dtype))
@@ -160,7 +192,14 @@ class MetricSource:
 
     def among(self, rows: Indices) -> "MetricSource":
         kept = self.objects[rows]
-        return replace(self, objects=kept, training_objects=kept, smallest=np.inf, largest=-np.inf)
+        source = replace(
+            self, objects=kept, training_objects=kept, smallest=np.inf, largest=-np.inf
+        )
+        if self._square is not None and np.array_equal(
+            self._square[0], np.arange(len(self.objects))
+        ):
+            source._square = np.arange(len(rows)), self._square[1][np.ix_(rows, rows)]
+        return source
 
     def learned_from(self, rows: Indices, codes: Codes) -> "MetricSource":
         """The source whose metric has seen the labels of `rows` and no others."""
@@ -171,9 +210,9 @@ class MetricSource:
     def kept_objects(self, columns: Indices) -> Array:
         return self.training_objects[columns]
 
-    def _check(self, block: Array, first_row: int, names: Indices) -> None:
+    def _check(self, block: Array, rows: Indices, columns: Indices) -> None:
         def describe(row: int, column: int) -> str:
-            return f"The metric of the pair (X[{first_row + row}], training object {names[column]})"
+            return f"The metric of the pair (X[{rows[row]}], training object {columns[column]})"
 
         signed = self.proximity.is_similarity
         low, high = check_values(
@@ -185,19 +224,13 @@ class MetricSource:
 Source = MatrixSource | MetricSource
 
 
-def _evaluate(
-    shared: tuple[Proximity, Array, Indices, int | None], task: tuple[int, Array]
-) -> Array:
-    (proximity, columns, names, n_threads), (first, rows) = shared, task
-    is_small = len(rows) * len(columns) < 2**14
-    try:
-        return proximity._block(rows, columns, 1 if is_small else thread_count(n_threads))
-    except Exception as error:
-        where = f"rows {first} to {first + len(rows) - 1} of X"
-        if pair := vars(error).pop("medlvq_pair", None):
-            where = f"the pair (X[{first + pair[0]}], training object {names[pair[1]]})"
-        error.add_note(f"The metric was measuring {where}.")
-        raise
+def _evaluate(shared: tuple[Proximity, Side, int | None], rows: Side) -> Array:
+    proximity, columns, n_threads = shared
+    return evaluate(proximity, rows, columns, n_threads)
+
+
+def _budget() -> float:
+    return get_config()["working_memory"] * 2**20
 
 
 def _require_columns(n_rows: int, n_columns: int, dtype: np.dtype) -> None:

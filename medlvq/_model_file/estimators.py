@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from medlvq._base.classifier import ProximityClassifier
-from medlvq._columns.metric import as_proximity, is_precomputed, named_metrics
+from medlvq._columns.inspection import sample_of
+from medlvq._columns.metric import FittedMetric, is_precomputed, named_metrics
 from medlvq._model_file.metrics import PROXIMITIES
 from medlvq._model_file.rules import Sizes
 from medlvq._model_file.schema import ESTIMATORS, check_fitted, rules_of
@@ -17,9 +18,12 @@ from medlvq._predictor.heads import Votes
 from medlvq._predictor.predictor import Predictor
 from medlvq._util.checks import check_workers
 from medlvq._util.messages import Message, Phrase, naming_metric, some_of
+from medlvq._util.typing import Array, Indices
 from medlvq.maxent import MedianMaxEnt
 from medlvq.objectives import ACP, FBeta
 from medlvq.proximity._base import Proximity
+from medlvq.proximity._cached import Cached, as_proximity
+from medlvq.proximity._measuring import differ
 
 _FUNCTION = {"type": "function"}
 
@@ -35,7 +39,27 @@ def describe(model: Any) -> dict[str, Any]:
         "parameters": _parameters(model),
         "fitted": _fitted(model),
         "context": contexts if len(contexts) > 1 else contexts[0],
+        "checks": [encode(_spot_values(*own)) for own in model._predictor.prototypes.by_metric],
     }
+
+
+def _spot_values(metric: FittedMetric, rows: Indices, objects: Any) -> Array | None:
+    """A user's function is not stored, but its values among a few prototypes are, to know it by."""
+    if metric.proximity is None or not metric.proximity._is_users or not len(rows):
+        return None
+    few = objects[sample_of(len(rows), 3)]
+    return np.asarray(metric.proximity._block(few, few, 1), dtype=np.float64)
+
+
+def _check_functions(predictor: Predictor, checks: Any) -> None:
+    for own, recorded in zip(predictor.prototypes.by_metric, decode(checks), strict=True):
+        with naming_metric(own[0].name):
+            if (found := _spot_values(*own)) is not None and differ(found, recorded).any():
+                at = differ(found, recorded).argmax()
+                raise ValueError(
+                    f"the function gives {found.flat[at]:g} for two prototypes that had "
+                    f"{recorded.flat[at]:g}, so it is not the one that the model was fitted with."
+                )
 
 
 def _fitted(holder: Any) -> dict[str, Any]:
@@ -49,6 +73,8 @@ def _parameters(holder: Any) -> dict[str, Any]:
 
 
 def _encode_parameter(value: Any) -> Any:
+    if isinstance(value, Cached):  # A file must not make its reader open another.
+        return _encode_parameter(value.metric)
     if isinstance(value, Proximity):
         return {"type": "proximity", "name": type(value).__name__, "value": _parameters(value)}
     if isinstance(value, Mapping):
@@ -85,6 +111,8 @@ def rebuild(document: dict[str, Any], metric: Any) -> ProximityClassifier:
     attributes["proximity_"] = proximities if len(specs) > 1 else proximities[0]
     model._predictor = from_attributes(kind.__name__, attributes, list(specs))
     _check_prototypes(model._predictor, specs.values(), sizes)
+    if document["format_version"] > 1:
+        _check_functions(model._predictor, document["checks"])
     return model
 
 
@@ -124,7 +152,9 @@ def _decode_parameter(name: str, data: Any, metric: Any) -> Any:
                 decoded[key] = _decode_parameter(name, item, given.get(key))
         return decoded
     is_proximity = isinstance(data, dict) and data.get("type") == "proximity"
-    if is_proximity and not (data.get("name") == "Batched" and isinstance(metric, Proximity)):
+    if is_proximity and not (
+        data.get("name") in ("Batched", "Pairwise") and isinstance(metric, Proximity)
+    ):
         parameters = _decode_parameters(_section(data, "value"), metric)
         return _class_named(data.get("name"), PROXIMITIES)(**parameters)
     if data != _FUNCTION and not is_proximity:

@@ -57,6 +57,8 @@ _ATTRIBUTES: dict[str, Rule] = {
     "prototypes_": _objects,
     "prototype_metrics_": array("M", "i", 0),
     "metric_importances_": array("V", least=0),
+    "known_values_": array("VSS"),
+    "read_as_": lambda value, _: all(isinstance(text, str) for text in (*value, *value.values())),
     "pos_label_": lambda *_: True,
     "threshold_": number(float),
     "class_count_": array("K", least=TINY),

@@ -11,6 +11,7 @@ import numpy as np
 
 from medlvq._util.typing import Array
 from medlvq.objectives import ACP, FBeta
+from medlvq.proximity._molecules import Smiles
 
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, set, frozenset)}
 _TIMES: dict[str, Any] = {"date": datetime.date, "datetime": datetime.datetime}
@@ -26,6 +27,8 @@ def encode(value: Any) -> Any:
     kind = type(value)
     if value is None or kind in (bool, int, str):
         return value
+    if kind is Smiles:
+        return str(value)
     if kind is float:
         return value if math.isfinite(value) else {"type": "float", "value": str(value)}
     if kind is list or kind is range:

@@ -14,8 +14,9 @@ from medlvq._columns.sources import MatrixSource, MetricSource
 from medlvq._data.ids import as_text, column_ids
 from medlvq._predictor.heads import Head, NearestPrototype
 from medlvq._util.arrays import side_by_side
-from medlvq._util.messages import naming_metric
+from medlvq._util.messages import briefly, naming_metric
 from medlvq._util.typing import Array, Floats, Indices
+from medlvq.proximity._field import FieldMetric
 
 
 @dataclass(frozen=True)
@@ -246,6 +247,14 @@ class Predictor:
         }
         if contributions is not None:
             table["contribution"] = contributions[objects, places]
+        if isinstance(self.prototypes.metrics[0].proximity, FieldMetric):
+            rows, kept = self.prototypes.rows, self.prototypes.objects
+            table["prototype_id"] = (rows if self.inputs.ids is None else self.inputs.ids[rows])[
+                places
+            ]
+            table["prototype_content"] = np.array([briefly(item) for item in kept], dtype=object)[
+                places
+            ]  # type: ignore[union-attr]
         if self.prototypes.metrics[0].name is not None:
             table["metric"] = self.prototypes.metric_names[places]
         return table

@@ -9,6 +9,10 @@ from typing import Any, Self
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
+class Note(UserWarning):
+    """A choice that was made for the user."""
+
+
 class Phrase(str):
     """Words that suit only a caller in Python, such as the name of an argument.
 
@@ -77,6 +81,17 @@ def visible(text: object) -> str:
 def quoted(text: object) -> str:
     shown = str(text)
     return repr(shown if len(shown) <= 80 else shown[:77] + "...")
+
+
+def briefly(content: Any, width: int = 40) -> str:
+    """The start of a string or of a row of numbers."""
+    if isinstance(content, str) or not hasattr(content, "__len__"):
+        text = " ".join(str(content)[: 2 * width].split())
+    else:
+        text = " ".join(
+            f"{x:.3g}" if isinstance(x, float) else str(x) for x in islice(content, width)
+        )
+    return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def some_of(names: Collection[object], at_most: int = 5) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from datetime import timedelta
 
 
 class Progress:
@@ -14,6 +15,13 @@ class Progress:
         self._started = time.monotonic()
         self._next_draw = self._started
 
+    @classmethod
+    def of_evaluations(cls, count: int, verbose: int) -> "Progress":
+        """Say at the start what the work will cost."""
+        if verbose and count:
+            write_line(f"Measuring needs {count:,} evaluations of the metric.")
+        return cls("Measuring", verbose)
+
     def show(self, done: float, note: str = "") -> None:
         """Report that the share `done` is behind us. The bar ends when that reaches 1."""
         if not self._verbose or ((now := time.monotonic()) < self._next_draw and done < 1):
@@ -21,7 +29,11 @@ class Progress:
         on_terminal = sys.stderr.isatty()
         self._next_draw = now + (0.1 if on_terminal else 2.0)
         bar = ("#" * round(done * self._WIDTH)).ljust(self._WIDTH, ".")
-        line = f"{self._title} [{bar}] {done:4.0%} {now - self._started:.1f}s {note}"
+        spent = now - self._started
+        left = (
+            f", {timedelta(seconds=round(spent * (1 - done) / done))} left" if 0 < done < 1 else ""
+        )
+        line = f"{self._title} [{bar}] {done:4.0%} {spent:.1f}s{left} {note}"
         end = "\r" if on_terminal and done < 1 else "\n"
         write_line(line, end)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from medlvq._util.messages import Message, Phrase, message_of, visible
+from medlvq._util.messages import Message, Note, Phrase, message_of, visible
 from medlvq._util.progress import write_line
 
 _INTERRUPTED = 130
@@ -18,6 +18,7 @@ _WORDS = {
     "as similarities": "pass --similarity",
     "cell by id": "the cell at {place}",
     "cell by position": "the cell [{row}, {column}] (counted from 0)",
+    "drop missing": "pass --drop-missing to leave them out",
     "load with a function": "Use it from Python, with medlvq.load",
     "matrix": "the matrix",
     "option": "{flag}",
@@ -28,10 +29,6 @@ _WORDS = {
     ),
     "smaller model": "Use --model lvq or maxent, or fewer objects.",
 }
-
-
-class Note(UserWarning):
-    """A choice that was made for the user."""
 
 
 def run(command: click.Command, args: Sequence[str] | None) -> int:
@@ -49,7 +46,7 @@ def run(command: click.Command, args: Sequence[str] | None) -> int:
         except click.ClickException as error:
             _say("Error", error.format_message())
             return error.exit_code
-        except (ValueError, OSError, MemoryError) as error:
+        except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
             _say("Error", reason(error))
             return 1
 

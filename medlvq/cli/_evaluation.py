@@ -11,7 +11,8 @@ from sklearn.frozen import FrozenEstimator
 
 from medlvq._data.folds import evaluation_folds
 from medlvq._evaluation import Result, cross_validate
-from medlvq.cli._console import Note, reason
+from medlvq._util.messages import Note
+from medlvq.cli._console import reason
 from medlvq.cli._models import MODELS, SIZED_MODELS, Settings
 from medlvq.cli._study import Study
 

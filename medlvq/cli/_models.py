@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import medlvq
-from medlvq.cli._console import Note
+from medlvq._util.messages import Note
 
 MODELS = {
     "lvq": "MedianLVQ",

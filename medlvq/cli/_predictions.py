@@ -14,9 +14,8 @@ from medlvq._columns.metric import FittedMetric
 from medlvq._data.ids import as_text, has_ids, undo_r_names
 from medlvq._predictor.predictor import Predictor
 from medlvq._util.arrays import row_blocks
-from medlvq._util.messages import naming_metric, some_of
+from medlvq._util.messages import Note, naming_metric, some_of
 from medlvq._util.typing import Array, Indices
-from medlvq.cli._console import Note
 from medlvq.cli._study import match_objects
 from medlvq.io._known import KnownIds
 from medlvq.io._matrix import read_knowing

@@ -68,7 +68,8 @@ def _square_values(matrix: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
         remedy = option("format=", "--format")
         raise ValueError(Message(fault, "; if its layout was misjudged, pass ", remedy, "."))
     # With ids on one axis only, nothing but symmetry shows that the other has the same order.
-    is_named_twice = matrix.index.astype(str).equals(matrix.columns.astype(str))
+    is_named_twice = all(map(has_ids, matrix.axes))
+    is_named_twice |= matrix.index.astype(str).equals(matrix.columns.astype(str))
     if not is_named_twice and not np.allclose(values[0], values[:, 0]):
         raise ValueError(
             "The matrix has ids on one axis only, and its first row and column differ, so the two "

@@ -129,10 +129,10 @@ def find_dialect(head: Sequence[Line], ids: Set[str] = frozenset()) -> Dialect:
         (n, 0, cell) for n, cell in firsts if "," in cell and is_number(cell)
     ]
     evidence = [found for found in evidence if found[2] not in ids or found[2].isdigit()]
-    return Dialect(separator, _find_decimal(evidence, "," if separator == ";" else "."))
+    return Dialect(separator, find_decimal(evidence, "," if separator == ";" else "."))
 
 
-def _find_decimal(numbers: list[tuple[int, int, str]], usual: str) -> str:
+def find_decimal(numbers: list[tuple[int, int, str]], usual: str) -> str:
     for line, _, cell in numbers:
         if not is_number(cell):
             raise ValueError(

@@ -17,6 +17,11 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().replace("\N{NO-BREAK SPACE}", " "))
 
 
+def fold(text: str) -> str:
+    """The form in which headings compare: without case and spaces."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def is_id_heading(text: str) -> bool:
     return bool(_ID_HEADING.fullmatch(text.strip()))
 

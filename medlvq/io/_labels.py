@@ -1,6 +1,5 @@
 """``read_labels``: one column of a table of samples, by id."""
 
-import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Set
@@ -12,7 +11,7 @@ import pandas as pd
 
 from medlvq._util.messages import Message, naming_file, option, quoted, some_of
 from medlvq.io._dialect import is_number
-from medlvq.io._ids import is_id_heading, is_likely_id_heading, tidy, unique_ids
+from medlvq.io._ids import fold, is_id_heading, is_likely_id_heading, tidy, unique_ids
 from medlvq.io._sheet import SheetRow, read_sheet
 
 _HEAD_ROWS = 100
@@ -85,9 +84,7 @@ class Samples:
             and not header[0]
             and _are_row_numbers(self._cells(0))
         ):
-            others = (
-                at for at in range(1, len(header)) if _fold(header[at]) != _fold(column or "")
-            )
+            others = (at for at in range(1, len(header)) if fold(header[at]) != fold(column or ""))
             self._rivals = [at for at in others if len(set(self._cells(at))) == len(rows)]
 
     def possible_ids(self) -> set[str]:
@@ -121,7 +118,7 @@ class Samples:
         directives = (row for row in self._sheet if row.cells[0].strip() == "#q2:missing")
         if any(row.cell(label_at).strip() == "INSDC:missing" for row in directives):
             cells = ["" if tidy(cell) in _INSDC_MISSING else cell for cell in cells]
-        _warn_of_doubtful_labels(self._path, cells)
+        warn_of_doubtful_labels(self._path, cells)
         labels = [tidy(cell) or None for cell in cells]
         return pd.Series(labels, index=ids, name=header[label_at], dtype=object)
 
@@ -132,10 +129,6 @@ class Samples:
 def _are_row_numbers(cells: list[str]) -> bool:
     """They may be out of order, or have gaps, if the table was sorted or filtered."""
     return all(cell.isdecimal() and len(cell) < 8 for cell in cells)
-
-
-def _fold(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _split_header(rows: list[SheetRow], column: str | None) -> tuple[list[str], list[SheetRow]]:
@@ -167,7 +160,7 @@ def _find_header(rows: list[SheetRow], width: int, column: str | None) -> int | 
         at for at, row in enumerate(rows) if not row.is_comment and len(row.cells) >= width
     )
     for at, row in enumerate(head[: first + 10] if column else []):
-        if len(row.cells) >= width - 1 and _fold(column or "") in map(_fold, row.cells):
+        if len(row.cells) >= width - 1 and fold(column or "") in map(fold, row.cells):
             return at
     # pandas heads a nameless Series with an empty corner and the number 0.
     if (
@@ -194,13 +187,13 @@ def _id_column(header: list[str], rows: list[SheetRow], column: str | None) -> i
     """The first, unless another column's heading has the better claim."""
     if len(header) == 1:
         return None
-    if is_likely_id_heading(header[0]) and _fold(header[0]) != _fold(column or ""):
+    if is_likely_id_heading(header[0]) and fold(header[0]) != fold(column or ""):
         return 0
-    if len(header) == 2 and column and _fold(header[0]) == _fold(column):
+    if len(header) == 2 and column and fold(header[0]) == fold(column):
         return 1
     has_row_numbers = not header[0] and all(row.cells[0].strip().isdigit() for row in rows)
     claims = is_likely_id_heading if has_row_numbers and len(header) > 2 else is_id_heading
-    others = (at for at, name in enumerate(header) if _fold(name) != _fold(column or ""))
+    others = (at for at, name in enumerate(header) if fold(name) != fold(column or ""))
     return next((at for at in others if claims(header[at])), 0)
 
 
@@ -219,7 +212,7 @@ def _label_column(header: list[str], id_at: int | None, column: str | None) -> i
             raise ValueError(Message(doubt, "; pass ", remedy, f" with one of {listing}"))
         return next(iter(choices))
     matches = [at for at, name in named.items() if name == tidy(column)] or [
-        at for at, name in named.items() if _fold(name) == _fold(column)
+        at for at, name in named.items() if fold(name) == fold(column)
     ]
     if not matches:
         raise ValueError(f"there is no column {quoted(column)}; choose from {listing}")
@@ -230,11 +223,11 @@ def _label_column(header: list[str], id_at: int | None, column: str | None) -> i
     return matches[0]
 
 
-def _warn_of_doubtful_labels(path: Path, cells: list[str]) -> None:
+def warn_of_doubtful_labels(path: Path, cells: list[str]) -> None:
     spellings = defaultdict(list)
     for cell in dict.fromkeys(cells):
         if cell.strip():
-            spellings[_fold(cell)].append(cell)
+            spellings[fold(cell)].append(cell)
     alike = [group for group in spellings.values() if len(group) > 1]
     for group in alike[:10]:
         outcome = "as one label" if len(set(map(tidy, group))) == 1 else "as different labels"

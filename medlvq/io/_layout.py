@@ -31,12 +31,12 @@ class Layout(NamedTuple):
 
 
 def layout_by_ids(head: Head, known: KnownIds) -> Layout | None:
-    """The layout, if the ids settle it. Lines of words above the matrix are titles."""
+    """The layout, if the ids settle it. Short lines of words above the matrix are titles."""
     if _phylip_start(head, None) is None:
         for start, cells in enumerate(head):
             if format := known.layout(head[start:]):
                 return Layout(format, start)
-            if _holds_numbers(cells) or not known.ids.isdisjoint(cells):
+            if _holds_numbers(cells) or len(cells) >= len(head[-1]) - 1 or known.ids & set(cells):
                 break
     return None
 

@@ -28,10 +28,20 @@ class SheetRow(NamedTuple):
         return self.cells[at] if at < len(self.cells) else ""
 
 
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
+
+
 def read_sheet(path: Path) -> list[SheetRow]:
     """Return the rows that hold anything, without the empty cells at their ends."""
     check_label_size(path.stat().st_size)
-    rows = _workbook_rows(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _text_rows(path)
+    if is_workbook(path):
+        return trimmed(_workbook_rows(path))
+    texts = read_texts(path)
+    return trimmed(split_rows(texts, find_separator(texts)))
+
+
+def trimmed(rows: list[SheetRow]) -> list[SheetRow]:
     for _, cells in rows:
         while cells and not cells[-1].strip():
             cells.pop()
@@ -92,14 +102,17 @@ def _not_a_workbook(error: Exception) -> ValueError:
     return ValueError(f"this is not a whole xlsx workbook ({quoted(error)}); save it again")
 
 
-def _text_rows(path: Path) -> list[SheetRow]:
+def read_texts(path: Path) -> list[str]:
     texts, size = [], 0
     with closing(read_lines(path)) as lines:
         for number, text in lines:
             size += len(text)
             check_label_size(size, number)
             texts.append(text)
-    separator = _find_separator(texts)
+    return texts
+
+
+def split_rows(texts: list[str], separator: str) -> list[SheetRow]:
     if separator == " ":
         texts = [text.replace("\t", " ") for text in texts]
     # Otherwise spaces stay, so that " gut" beside "gut" can be reported.
@@ -122,7 +135,7 @@ def _open_quote(line: int) -> ValueError:
     return ValueError(f"a cell on line {line} does not end; close or remove its opening quote")
 
 
-def _find_separator(texts: list[str]) -> str:
+def find_separator(texts: list[str]) -> str:
     sample = [text.strip(" \n") for text in texts[:1000] if text.strip()]
     uncommented = [text for text in sample if not text.startswith("#")]
     counts = {mark: sum(mark in text for text in uncommented) for mark in "\t;,"}

@@ -8,6 +8,8 @@ from sklearn.base import BaseEstimator
 
 from medlvq._native import thread_count
 from medlvq._util.typing import Array, Floats
+from medlvq.proximity._measuring import Measurer, Side
+from medlvq.proximity._store import Store
 from medlvq.proximity._values import dense
 
 
@@ -19,8 +21,13 @@ class Proximity(BaseEstimator):
     """
 
     is_similarity = False
+    symmetric = False  # whether the value of a to b is that of b to a
+    _store: Store | None = None  # where its values are remembered, if it was given inside `Cached`
+    _is_costly = False  # so that it pays to evaluate only half of a symmetric square
     _is_users = False  # a user's function, whose direction may have been declared wrongly
     _learns_labels = False  # so that it must be fitted again without any held-out objects
+    # How the columns of a new table are found: by name, by name with gaps allowed, or by place.
+    _columns_are: Literal["features", "taxa", "places"] = "features"
     _takes_table = False  # objects are the rows of a table, whose width must not change
     _prefer: Literal["threads", "processes"] = "threads"  # for joblib
     _cells_per_block = 2**20
@@ -42,12 +49,19 @@ class Proximity(BaseEstimator):
         rows, columns = self._read(A), self._read(B)
         if self._takes_table and rows.shape[1] != columns.shape[1]:
             raise ValueError(f"A has {rows.shape[1]} features, but B has {columns.shape[1]}.")
+        if self._store is not None or (A is B and self.symmetric and self._is_costly):
+            side = Side(rows, np.arange(len(rows)))
+            return Measurer(self).block(
+                side, side if A is B else Side(columns, np.arange(len(columns)))
+            )
         return np.asarray(self._block(rows, columns, thread_count()), dtype=np.float64)
 
     def _read(self, X: Any) -> Array:
         """Check `X` and return it as an array with an object at each place on the first axis."""
         X = dense(X)
-        if isinstance(X, str | bytes | Mapping | Set) or not isinstance(X, Iterable):
+        if isinstance(X, str | bytes | Mapping | Set) or not (
+            isinstance(X, Iterable) or hasattr(X, "__array__")
+        ):
             raise TypeError(f"X must be a sequence of objects; got one {type(X).__name__}.")
         objects = np.asarray(X) if hasattr(X, "__array__") else np.fromiter(X, dtype=object)
         if objects.ndim == 0 or not len(objects):

@@ -34,6 +34,8 @@ class ResidualEntropy(TableProximity):
 
     _cells_per_block = 2**18
 
+    symmetric = False
+
     def __init__(self, *, rows: str = "sets") -> None:
         self.rows = rows
 

@@ -11,15 +11,35 @@ from medlvq.proximity._base import Proximity
 from medlvq.proximity._values import as_real_array
 
 
-class PairFunction(Proximity):
-    """A dissimilarity ``f(a, b)``."""
+class Pairwise(Proximity):
+    """A user's function ``f(a, b)`` of two objects. A bare function means ``Pairwise(f)``.
 
-    _is_users = True
+    Parameters
+    ----------
+    f : callable
+    symmetric : bool, default=False
+        Whether ``f(a, b) == f(b, a)``, so that a fit need evaluate only one of them. That is
+        checked on about one pair for each object.
+    is_similarity : bool, default=False
+        Whether a larger value means more alike.
+
+    Examples
+    --------
+    >>> from medlvq.proximity import Pairwise
+    >>> Pairwise(lambda a, b: abs(len(a) - len(b)), symmetric=True).pairwise(["a"], ["abc", "b"])
+    array([[2., 0.]])
+    """
+
+    _is_users = _is_costly = True
     _prefer = "processes"  # Python code holds the GIL
     _cells_per_block = 2**16
 
-    def __init__(self, f: Callable[[Any, Any], Any]) -> None:
+    def __init__(
+        self, f: Callable[[Any, Any], Any], *, symmetric: bool = False, is_similarity: bool = False
+    ) -> None:
         self.f = f
+        self.symmetric = symmetric
+        self.is_similarity = is_similarity
 
     def _block(self, A: Array, B: Array, n_threads: int) -> Array:
         columns = list(B)
@@ -41,6 +61,9 @@ class PairFunction(Proximity):
         return block
 
 
+PairFunction = Pairwise  # its name in pickles from release 0.1
+
+
 class Batched(Proximity):
     """A user's function ``f(A, B)`` that returns the block of values for two sets of objects.
 
@@ -51,6 +74,8 @@ class Batched(Proximity):
         of shape ``(len(A), len(B))``.
     is_similarity : bool, default=False
         Whether a larger value means more alike.
+    symmetric : bool, default=False
+        Whether ``f(A, B)`` is the transpose of ``f(B, A)``, as for `Pairwise`.
 
     Examples
     --------
@@ -60,11 +85,14 @@ class Batched(Proximity):
     array([[5., 1.]])
     """
 
-    _is_users = True
+    _is_users = _is_costly = True
     _prefer = "processes"
 
-    def __init__(self, f: Callable[[Any, Any], Any], *, is_similarity: bool = False) -> None:
+    def __init__(
+        self, f: Callable[[Any, Any], Any], *, is_similarity: bool = False, symmetric: bool = False
+    ) -> None:
         self.f = f
+        self.symmetric = symmetric
         self.is_similarity = is_similarity
 
     def _block(self, A: Array, B: Array, n_threads: int) -> Array:

@@ -35,7 +35,7 @@ _OF_BITS = (
 class VectorMetric(Proximity):
     """One of SciPy's metrics, by name."""
 
-    _takes_table = True
+    symmetric = _takes_table = True
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -119,6 +119,7 @@ def _cosine_distances(A: Floats, B: Floats) -> Floats:
 class Levenshtein(Proximity):
     """Edit distance between strings, or between sequences of tokens."""
 
+    symmetric = True
     _cells_per_block = 2**18
 
     def _read(self, X: Any) -> Array:

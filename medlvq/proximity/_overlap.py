@@ -63,6 +63,10 @@ class Tversky(TableProximity):
         self.form = form
         self.rows = rows
 
+    @property
+    def symmetric(self) -> bool:  # type: ignore[override]
+        return self.alpha == self.beta
+
     def _read(self, X: Any) -> Array:
         check_choice("form", self.form, ("ratio", "contrast"))
         for name in ("alpha", "beta", "theta"):

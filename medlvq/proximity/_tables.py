@@ -15,7 +15,7 @@ from medlvq.proximity._values import as_real_array, check_finite, dense
 class TableProximity(Proximity):
     """A measure between the rows of a table of categories."""
 
-    is_similarity = True
+    is_similarity = symmetric = True
     _takes_table = True
     rows = "records"
 
