@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from medlvq import _util  # noqa: F401
 
 if TYPE_CHECKING:
+    from medlvq._evaluation import evaluate
     from medlvq._model_file import load, save
     from medlvq._versions import show_versions
     from medlvq.baselines import PSVM, KNeighbors, NearestMedoid
@@ -21,13 +22,14 @@ __all__ = [
     "MedianMaxEnt",
     "NearestMedoid",
     "SimilarityDiscriminant",
+    "evaluate",
     "load",
     "save",
     "show_versions",
 ]
 
 # Names load on first use, so that the command answers --help without importing scikit-learn.
-_HOMES = ("lvq", "maxent", "baselines", "_model_file", "_versions")
+_HOMES = ("lvq", "maxent", "baselines", "_model_file", "_versions", "_evaluation")
 _MODULES = ("io", "objectives", "plot", "proximity")
 
 

@@ -98,6 +98,8 @@ def test_each_works_as_a_metric_and_learns_from_the_training_rows_alone(make, me
     y = X[:, 0] ^ (rng.random(50) < 0.2)
     model = make(metric=measure).fit(X, y)
     assert not hasattr(measure, "n_features_in_")
+    if measure._learns_labels and hasattr(model, "metric_importances_"):
+        return  # These validate, and learn the metric again in each fold, as no matrix can.
     fitted = as_proximity(measure).fit(X, y)
     metric = "precomputed_similarity" if measure.is_similarity else "precomputed"
     expected = make(metric=metric).fit(fitted.pairwise(X, X), y)

@@ -19,11 +19,13 @@ from medlvq._columns.inputs import (
 )
 from medlvq._columns.metric import FittedMetric, is_precomputed, named_metrics
 from medlvq._columns.sources import MatrixSource, MetricSource, Source
+from medlvq._data.folds import encode_groups
 from medlvq._data.ids import aligned_rows, row_ids
 from medlvq._data.labels import encode_labels
 from medlvq._native import thread_count
 from medlvq._predictor.heads import Head
-from medlvq._predictor.predictor import Cut, Features, Predictor, Prototypes
+from medlvq._predictor.predictor import Cut, Predictor
+from medlvq._predictor.prototypes import Features, Prototypes
 from medlvq._util.checks import check_weights, check_workers
 from medlvq._util.messages import Message, Phrase, naming_metric
 from medlvq._util.typing import Array, Codes, Floats, Indices
@@ -42,6 +44,7 @@ class Training:
     classes: Array
     codes: Codes  # each object's place in `classes`
     weights: Floats
+    groups: Indices | None
     class_count: Floats  # the total weight of each class
     n_threads: int
     # Whether each object lies far outside the others. For a function this is known only once some
@@ -94,7 +97,13 @@ class Training:
 
 
 def read_training(
-    model: Any, X: Any, y: Any, sample_weight: Any = None, *, several_metrics: bool = False
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    *,
+    several_metrics: bool = False,
 ) -> Training:
     """Check the input of `fit`, in any ``metric=`` mode. The model is only read."""
     check_workers("n_jobs", model.n_jobs)
@@ -133,17 +142,21 @@ def read_training(
                 objects, found = read_training_objects(X, proximity, estimator)
             inputs = found if inputs.n_features is None else inputs
             if not sources:
-                classes, codes, weights = _read_labels(y, sample_weight, row_ids(X), len(objects))
+                classes, codes, weights = _read_labels(
+                    y, sample_weight, axis := row_ids(X), len(objects)
+                )
             with naming_metric(name):
                 # An object of weight zero is absent, so its label must not teach the metric.
                 seen = weights > 0 if proximity._learns_labels else slice(None)
                 proximity._learn(objects[seen], codes[seen])
             sources.append(MetricSource(proximity, objects, objects, *resources, name=name))
+    if groups is not None:
+        groups = encode_groups(aligned_rows(groups, axis, "groups"), len(codes))
     outliers = np.zeros(len(codes), dtype=bool)
     few, known = np.ix_(*[inspection.sample_of(len(codes), N_KNOWN)] * 2), None
     if matrices := [source.matrix for source in sources if isinstance(source, MatrixSource)]:
         known = np.array([matrix[few] for matrix in matrices], dtype=np.float64)
-    labels = classes, codes, weights, np.bincount(codes, weights).astype(np.float64)
+    labels = classes, codes, weights, groups, np.bincount(codes, weights).astype(np.float64)
     training = Training(inputs, tuple(sources), *labels, n_threads, outliers, known)
     for source in sources:
         source.show_sample(training.look)

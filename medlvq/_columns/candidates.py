@@ -76,10 +76,11 @@ class Candidates:
         parts = [self.matrices[m].read(own, n_threads) for m, own in self._by_metric(columns)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def values(self, keys: Indices) -> Floats:
+    def values(self, keys: Indices, rows: Indices | None = None) -> Floats:
         """The (N, len(keys)) values that `transform` would give with these keys as prototypes."""
+        own = slice(None) if rows is None else rows[:, None]
         parts = self._by_metric(self.columns_of(keys))
-        return np.hstack([self.metrics[m].clean(self.matrices[m].array[:, j]) for m, j in parts])
+        return np.hstack([self.metrics[m].clean(self.matrices[m].array[own, j]) for m, j in parts])
 
     def from_scaled(self, dissimilarities: Floats, keys: Indices) -> Floats:
         """Numbers in the unit of the scaled columns, in that of each key's own metric."""

@@ -26,6 +26,10 @@ _REMEDIES = {
 }
 
 
+class SuspectValues(UserWarning):
+    """The training values are probably not what the user meant."""
+
+
 def sample_of(n_columns: int, size: int = 32) -> Indices:
     """The places of the columns to look at, evenly spread."""
     return np.unique(np.linspace(0, n_columns - 1, min(n_columns, size)).astype(np.intp))
@@ -57,7 +61,7 @@ def outliers_among(is_far: Array, codes: Codes, ids: Array | None, name: Name) -
             "failed sample or a code for a missing value would be. Check it. Linear models, which "
             "it would spoil, leave it out."
         )
-        warnings.warn(about_metric(name, text), stacklevel=2)
+        warnings.warn(about_metric(name, text), SuspectValues, stacklevel=2)
     return is_far
 
 
@@ -81,7 +85,7 @@ def warn_if_halved(square: Floats, name: Name = None) -> bool:
     else:
         return False
     harm = ", and a model would learn the order of the rows. Fill both from the half that you mean."
-    warnings.warn(about_metric(name, finding + harm), stacklevel=2)
+    warnings.warn(about_metric(name, finding + harm), SuspectValues, stacklevel=2)
     return True
 
 
@@ -123,7 +127,7 @@ def _warn_if_reversed(values: Floats, own_rows: Indices, metric: FittedMetric) -
             "not normalised, so the large ones would seem near to all. Pass "
             "s(a, b) / sqrt(s(a, a) s(b, b)), or the distance sqrt(s(a, a) + s(b, b) - 2 s(a, b))."
         )
-        warnings.warn(about_metric(metric.name, text), stacklevel=2)
+        warnings.warn(about_metric(metric.name, text), SuspectValues, stacklevel=2)
 
 
 def warn_if_labels_disagree(matrix: Array, codes: Codes, metric: FittedMetric) -> None:
@@ -147,7 +151,7 @@ def _advise(evidence: str, metric: FittedMetric) -> None:
     subject = ("the metric gives",) if is_function else (Phrase("X", "matrix"), " holds")
     remedy = _REMEDIES[is_function, metric.is_similarity]
     text = Message(f"Judging by {evidence}, ", *subject, f" {seems}. If so, ", remedy, ".")
-    warnings.warn(about_metric(metric.name, text), stacklevel=2)
+    warnings.warn(about_metric(metric.name, text), SuspectValues, stacklevel=2)
 
 
 def lacks_diagonal(X: Any) -> bool:

@@ -1,10 +1,12 @@
 """Stratified folds, for the validation inside `fit` and for the evaluation of whole models."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from medlvq._data.labels import is_missing
 from medlvq._util.messages import some_of
 from medlvq._util.typing import Array, Codes, Floats, Indices
 
@@ -12,25 +14,54 @@ MOST_FOLDS = 5
 Fold = tuple[Indices, Indices]  # the rows to train on, and those held out
 
 
-def validation_folds(codes: Codes, weights: Floats, seed: int) -> list[Indices]:
-    """The rows that each fold inside `fit` holds out. A class's only object is never among them."""
+def encode_groups(groups: Any, n_objects: int) -> Indices:
+    """A number for each group, in the order in which they appear."""
+    if np.shape(groups) != (n_objects,):
+        raise ValueError(f"groups has shape {np.shape(groups)}, but there are {n_objects} objects.")
+    number_of: dict[object, int] = {}
+    numbers = np.array([number_of.setdefault(group, len(number_of)) for group in groups])
+    if missing := [number for group, number in number_of.items() if is_missing(group)]:
+        raise ValueError(f"groups[{(numbers == missing[0]).argmax()}] is missing: give it a group.")
+    return numbers
+
+
+def _units_per_class(codes: Array, units: Array) -> Indices:
+    return np.bincount(np.unique(np.c_[codes, units], axis=0)[:, 0])
+
+
+def has_enough_groups(codes: Codes, groups: Indices) -> bool:
+    """Whether there are three groups, and two classes that can each spare one."""
+    return bool(len(np.unique(groups)) > 2 and np.sort(_units_per_class(codes, groups))[-2] > 1)
+
+
+def validation_folds(
+    codes: Codes, weights: Floats, seed: int, groups: Indices | None = None
+) -> list[Indices]:
+    """The rows that each fold inside `fit` holds out. Every class keeps an object to train on."""
     present = np.flatnonzero(weights)
-    class_sizes = np.bincount(codes[present])
-    rows = present[class_sizes[codes[present]] > 1]
-    if not rows.size:
+    units = present if groups is None else groups[present]
+    counts = _units_per_class(codes[present], units)
+    rows = present[~np.isin(units, units[counts[codes[present]] == 1])]
+    n_folds = min(
+        MOST_FOLDS,
+        int(_units_per_class(codes[rows], rows if groups is None else groups[rows]).max(initial=0)),
+    )
+    if n_folds < 2:
         return []
-    n_folds = min(MOST_FOLDS, int(class_sizes.max()))
-    return [rows[test] for _, test in _split(codes[rows], None, n_folds, seed)]
+    folds = [
+        rows[test]
+        for _, test in _split(codes[rows], None if groups is None else groups[rows], n_folds, seed)
+    ]
+    sizes = np.bincount(codes[present])
+    return [
+        fold for fold in folds if (np.bincount(codes[fold], minlength=len(sizes)) < sizes).all()
+    ]
 
 
-def evaluation_folds(labels: Array, groups: Array | None, seed: int) -> list[Fold]:
+def evaluation_folds(classes: Array, codes: Codes, groups: Indices | None, seed: int) -> list[Fold]:
     """As many folds as can each hold two classes, up to `MOST_FOLDS`. A group stays in one."""
-    classes, codes = np.unique(labels, return_inverse=True)
-    unit, units = "object", np.arange(len(codes))
-    if groups is not None:
-        number_of: dict[object, int] = {}
-        unit, units = "group", np.array([number_of.setdefault(g, len(number_of)) for g in groups])
-    units_per_class = np.bincount(np.unique(np.c_[codes, units], axis=0)[:, 0])
+    unit, units = ("object", np.arange(len(codes))) if groups is None else ("group", groups)
+    units_per_class = _units_per_class(codes, units)
     n_folds = min(MOST_FOLDS, int(np.sort(units_per_class)[-2]))
 
     lonely = some_of(classes[units_per_class == 1])
@@ -44,7 +75,7 @@ def evaluation_folds(labels: Array, groups: Array | None, seed: int) -> list[Fol
             f"There is only one {unit} for {lonely}: held out, it cannot be predicted rightly.",
             stacklevel=2,
         )
-    return _split(codes, None if groups is None else units, n_folds, seed)
+    return _split(codes, groups, n_folds, seed)
 
 
 def _split(codes: Array, groups: Indices | None, n_folds: int, seed: int) -> list[Fold]:

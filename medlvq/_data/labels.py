@@ -20,7 +20,7 @@ def encode_labels(y: Any, n_objects: int) -> tuple[Array, Codes]:
     else:
         classes, codes = np.unique(labels, return_inverse=True)
     for code, label in enumerate(classes):
-        if _is_missing(label):
+        if is_missing(label):
             raise ValueError(
                 f"y[{(codes == code).argmax()}] is missing (NaN or None): give it a label."
             )
@@ -68,7 +68,7 @@ def _unique_objects(labels: Array) -> tuple[Array, Array]:
     return np.fromiter(distinct, dtype=object), np.array([code_of[label] for label in labels])
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     equals_itself = label == label  # False for NaN and NaT, and not a bool for pandas' NA
     return label is None or not (isinstance(equals_itself, bool | np.bool_) and equals_itself)
 

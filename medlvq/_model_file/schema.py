@@ -59,6 +59,7 @@ _ATTRIBUTES: dict[str, Rule] = {
     "metric_importances_": array("V", least=0),
     "known_values_": array("VSS"),
     "read_as_": lambda value, _: all(isinstance(text, str) for text in (*value, *value.values())),
+    "remoteness_": lambda value, sizes: array("?V", least=0)(value, sizes) and len(value) > 0,
     "pos_label_": lambda *_: True,
     "threshold_": number(float),
     "class_count_": array("K", least=TINY),

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from medlvq._util.typing import Array
-from medlvq.objectives import ACP, FBeta
+from medlvq.objectives import ACP, AtPrecision, AtRecall, FBeta
 from medlvq.proximity._molecules import Smiles
 
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, set, frozenset)}
 _TIMES: dict[str, Any] = {"date": datetime.date, "datetime": datetime.datetime}
-_OBJECTIVES = {"FBeta": FBeta, "ACP": ACP}
+_OBJECTIVES = {kind.__name__: kind for kind in (FBeta, ACP, AtRecall, AtPrecision)}
 _DTYPE = re.compile(
     r"bool|u?int(8|16|32|64)|float(16|32|64)|object|[US]\d{1,9}|(datetime|timedelta)64\[\w+\]"
 )

@@ -9,7 +9,8 @@ import numpy as np
 from medlvq._columns.inputs import Inputs
 from medlvq._columns.metric import FittedMetric, Name
 from medlvq._predictor import heads
-from medlvq._predictor.predictor import Cut, Features, KernelFeatures, Predictor, Prototypes
+from medlvq._predictor.predictor import Cut, Predictor
+from medlvq._predictor.prototypes import Features, KernelFeatures, Prototypes
 
 
 class View:

@@ -1,9 +1,9 @@
 """A fitted model, and the path from new objects to their labels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,96 +13,11 @@ from medlvq._columns.metric import FittedMetric
 from medlvq._columns.sources import MatrixSource, MetricSource
 from medlvq._data.ids import as_text, column_ids
 from medlvq._predictor.heads import Head, NearestPrototype
+from medlvq._predictor.prototypes import Features, Prototypes
 from medlvq._util.arrays import side_by_side
 from medlvq._util.messages import briefly, naming_metric
 from medlvq._util.typing import Array, Floats, Indices
 from medlvq.proximity._field import FieldMetric
-
-
-@dataclass(frozen=True)
-class Prototypes:
-    """M (metric, training object) pairs, ordered by metric. Each costs one evaluation."""
-
-    metrics: tuple[FittedMetric, ...]
-    metric_places: Indices  # (M,), among `metrics`
-    rows: Indices  # (M,), in the training data
-    labels: Array  # (M,)
-    objects: Array | None  # the M objects themselves, unless the values are precomputed
-    importances: Floats  # each metric's share of the model
-
-    @cached_property
-    def by_metric(self) -> list[tuple[FittedMetric, Indices, Any]]:
-        """Each metric with its prototypes' rows, if any, and their objects as it reads them."""
-        parts = []
-        for place, metric in enumerate(self.metrics):
-            is_own, objects = self.metric_places == place, self.objects
-            if objects is not None and len(self.metrics) > 1:
-                objects = objects[is_own]
-                if (
-                    metric.proximity
-                    and objects.dtype == object
-                    and objects.ndim == 1
-                    and is_own.any()
-                ):
-                    objects = metric.proximity._read(list(objects))
-            parts.append((metric, self.rows[is_own], objects))
-        return parts
-
-    @property
-    def metric_names(self) -> Array:
-        """The name of each prototype's metric."""
-        return np.array([metric.name for metric in self.metrics])[self.metric_places]
-
-    def keys(self, n_objects: int) -> Indices:
-        return self.metric_places * n_objects + self.rows
-
-    def convert(self, method: Callable[[FittedMetric, Array], Floats], values: Array) -> Floats:
-        """Apply a method of `FittedMetric` to (n, M) values, each column under its own metric."""
-        if len(self.metrics) == 1:
-            return method(self.metrics[0], values)
-        parts = [values[:, self.metric_places == place] for place in range(len(self.metrics))]
-        return np.hstack(list(map(method, self.metrics, parts)))
-
-
-@dataclass(frozen=True)
-class Features:
-    """One feature for each prototype: its value in some form, and perhaps standardised."""
-
-    form: Literal["values", "dissimilarities", "ranked", "similarities"]
-    centres: Floats | None = None
-    scales: Floats | None = None
-
-    def of(self, values: Floats, prototypes: Prototypes) -> Floats:
-        if self.form == "ranked":
-            (metric,) = prototypes.metrics
-            return metric.ranked(values)
-        if self.form != "values":
-            values = prototypes.convert(getattr(FittedMetric, self.form), values)
-        if self.centres is None or self.scales is None:
-            return values
-        return (values - self.centres) / self.scales
-
-
-@dataclass(frozen=True, kw_only=True)
-class KernelFeatures(Features):
-    """Each prototype's dissimilarity, through a kernel."""
-
-    widths: Floats
-    powers: Floats
-
-    def of(self, values: Floats, prototypes: Prototypes) -> Floats:
-        return kernel(super().of(values, prototypes), self.widths, self.powers)
-
-
-def kernel(dissimilarities: Floats, width: Floats | float, power: Floats | float) -> Floats:
-    """exp(-(d / width)^power) for a power of 1 or 2, with the exponent held above -20.
-
-    Smaller values would add nothing, and their products are subnormal numbers, which are slow.
-    """
-    with np.errstate(over="ignore"):
-        ratios = dissimilarities / width
-        np.square(ratios, out=ratios, where=np.equal(power, 2))
-    return np.exp(np.negative(np.minimum(ratios, 20, out=ratios), out=ratios), out=ratios)
 
 
 @dataclass(frozen=True)
@@ -234,6 +149,24 @@ class Predictor:
         """The prototypes behind each decision, the most telling first, and any contributions."""
         return self.head.reasons(self.features.of(values, self.prototypes), winners(decision))
 
+    def training_ids(self, rows: Indices) -> Array:
+        return rows if self.inputs.ids is None else self.inputs.ids[rows]
+
+    def typicality(self, values: Floats) -> Floats:
+        """The share of the reference objects that are at least as far from their nearest prototype.
+
+        Several metrics count by their importance, each in units of its mean distance.
+        """
+        if (reference := self.record.get("remoteness_")) is None:
+            raise ValueError("A model from a version 1 file has no typicality: fit it again.")
+        means = reference.mean(axis=0)
+        factors = self.prototypes.importances / np.where(means > 0, means, 1)
+        known, new = (
+            (nearest * factors).sum(axis=1)
+            for nearest in (reference, self.prototypes.nearest(values))
+        )
+        return 1 - np.searchsorted(np.sort(known), new) / len(known)
+
     def explain(self, values: Floats) -> dict[str, Array]:
         decision = self.decision(values)
         places, contributions = self.reasons(values, decision)
@@ -247,14 +180,10 @@ class Predictor:
         }
         if contributions is not None:
             table["contribution"] = contributions[objects, places]
-        if isinstance(self.prototypes.metrics[0].proximity, FieldMetric):
-            rows, kept = self.prototypes.rows, self.prototypes.objects
-            table["prototype_id"] = (rows if self.inputs.ids is None else self.inputs.ids[rows])[
-                places
-            ]
-            table["prototype_content"] = np.array([briefly(item) for item in kept], dtype=object)[
-                places
-            ]  # type: ignore[union-attr]
+        rows, kept = self.prototypes.rows, self.prototypes.objects
+        if kept is not None and isinstance(self.prototypes.metrics[0].proximity, FieldMetric):
+            table["prototype_id"] = self.training_ids(rows)[places]
+            table["prototype_content"] = np.fromiter(map(briefly, kept), object)[places]
         if self.prototypes.metrics[0].name is not None:
             table["metric"] = self.prototypes.metric_names[places]
         return table

@@ -10,6 +10,8 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        if "install medlvq" in str(error):  # an inner block has named its own extra
+            raise
         raise ModuleNotFoundError(
             f"{error.name} is missing: install medlvq with its '{extra}' extra "
             f'(in a clone: pip install ".[{extra}]").',

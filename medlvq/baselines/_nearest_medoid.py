@@ -10,7 +10,8 @@ from medlvq._base.medoids import class_means, class_medoids
 from medlvq._base.training import Training, read_training
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NearestCentroid
-from medlvq._predictor.predictor import Features, Predictor
+from medlvq._predictor.predictor import Predictor
+from medlvq._predictor.prototypes import Features
 
 
 class NearestMedoid(PrototypeClassifier):

@@ -9,7 +9,7 @@ from medlvq._base.training import read_training
 from medlvq._columns.inspection import sample_of
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Votes
-from medlvq._predictor.predictor import Features
+from medlvq._predictor.prototypes import Features
 from medlvq._util.checks import check_count
 
 

@@ -9,7 +9,8 @@ from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.training import Training, read_training, warn_unconverged
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Linear
-from medlvq._predictor.predictor import Features, Predictor
+from medlvq._predictor.predictor import Predictor
+from medlvq._predictor.prototypes import Features
 from medlvq._util.checks import check_number, require_memory
 from medlvq._util.messages import Phrase
 from medlvq._util.typing import Floats

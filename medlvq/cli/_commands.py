@@ -1,8 +1,8 @@
-"""The commands and their options. Heavy imports wait inside them, so that --help is quick."""
+"""The commands. Heavy imports wait inside them, so that --help is quick."""
 
 import sys
 import warnings
-from collections.abc import Callable
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,143 +11,101 @@ import click
 import medlvq
 from medlvq._util.files import check_output, write_atomically
 from medlvq._util.messages import visible
-from medlvq.cli._models import MODELS, SEVERAL_METRICS, SIZED_MODELS, TUNED_MODELS, Settings
-
-_INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
-_OUTPUT = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
-_MODEL = click.Choice(list(MODELS), case_sensitive=False)
-
-_format_option = click.option(
-    "--format",
-    metavar="NAME",
-    help="The matrix's layout, if it could be two things: table, no-row-ids, no-header, numbers, "
-    "pairs, phylip or npy.",
+from medlvq.cli._models import (
+    EVALUATED,
+    MODELS,
+    SEVERAL_METRICS,
+    SIZED_MODELS,
+    TABLES,
+    TUNED_MODELS,
+    Settings,
 )
-_also_option = click.option(
-    "--also",
-    metavar="MATRIX",
-    type=_INPUT,
-    multiple=True,
-    help="The same objects under a further metric. May be repeated, always in the same order.",
-)
+from medlvq.cli._options import INPUT, OUTPUT, reading_options, training_options
 
-
-def _count_or_auto(text: str) -> int | str:
-    if text == "auto":
-        return text
-    if not text.isdecimal() or int(text) < 1:
-        raise ValueError(f"{text!r} is neither a whole number of 1 or more nor 'auto'.")
-    return int(text)
-
-
-def _training_options(command: Callable[..., None]) -> Callable[..., None]:
-    """What fit and evaluate share."""
-    decorators = [
-        click.argument("matrix", type=_INPUT),
-        click.argument("labels", type=_INPUT),
-        _also_option,
-        click.option(
-            "--objective",
-            metavar="NAME",
-            default=Settings.objective,
-            help="The measure to train for, such as mcc, f1, auroc or balanced_accuracy.",
-        ),
-        click.option(
-            "--positive",
-            metavar="LABEL",
-            help="The positive one of two classes. By default, the rarer.",
-        ),
-        click.option(
-            "--prototypes",
-            metavar="N|auto",
-            type=_count_or_auto,
-            default=str(Settings.prototypes),
-            help="Prototypes for each class, or auto to choose by cross-validation.",
-        ),
-        click.option("--label-column", metavar="NAME", help="The column of LABELS to predict."),
-        _format_option,
-        click.option("--similarity", is_flag=True, help="Larger values in MATRIX mean more alike."),
-        click.option(
-            "--seed",
-            metavar="N",
-            type=click.IntRange(0, 2**32 - 1),
-            default=Settings.seed,
-            help="For all that is random.",
-        ),
-    ]
-    for decorate in reversed(decorators):
-        command = decorate(command)
-    return command
+# The models on which each option of `fit` has an effect.
+_USERS = {
+    "objective": TUNED_MODELS,
+    "positive": TUNED_MODELS,
+    "groups": TUNED_MODELS,
+    "prototypes": SIZED_MODELS,
+    "also": SEVERAL_METRICS,
+}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(medlvq.__version__)
 def commands() -> None:
-    """Classify objects from a distance matrix with a few prototypes."""
+    """Classify objects by how alike they are: from a file of them, or from a distance matrix."""
 
 
 @commands.command()
-@_training_options
+@training_options
 @click.option(
-    "--model", "name", type=_MODEL, help="The kind of model. By default lvq, or with --also kernel."
+    "--model",
+    "name",
+    type=click.Choice(list(MODELS), case_sensitive=False),
+    help="The kind of model. By default lvq for one matrix, and otherwise kernel.",
 )
-@click.option("-o", "--output", type=_OUTPUT, required=True, help="The model file to write.")
-def fit(
-    matrix: Path,
-    labels: Path,
-    label_column: str | None,
-    format: str | None,
-    also: tuple[Path, ...],
-    name: str | None,
-    output: Path,
-    **options: Any,
-) -> None:
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The model file to write.")
+def fit(name: str | None, output: Path, **options: Any) -> None:
     """Fit a model and save it.
 
-    MATRIX holds the distances among the objects, and LABELS has a row for each object.
+    DATA holds the distances among the objects or, with --objects, the objects themselves. LABELS
+    has a row for each object, and may be left out if DATA has a column of labels.
     """
     from medlvq.cli._describe import describe
-    from medlvq.cli._study import read_study
 
-    check_output(output, matrix, labels, *also)
-    name = name or ("kernel" if also else "lvq")
-    matrices = [matrix, *also] if name in SEVERAL_METRICS else [matrix]
-    settings = Settings(**options).with_matrices(matrices)
-    study = read_study(matrices, labels, format, label_column, settings)
+    files, settings = _split(options)
+    check_output(output, *files.paths)
+    name = name or ("kernel" if files.also or files.objects else "lvq")
+    study, settings = (files if name in SEVERAL_METRICS else replace(files, also=())).read(settings)
     study.warn_of_stray_labels()
     if name in TUNED_MODELS:
         settings = settings.with_positive(study.class_sizes)
-    users: dict[str, tuple] = {
-        "objective": TUNED_MODELS,
-        "positive": TUNED_MODELS,
-        "prototypes": SIZED_MODELS,
-    }
-    users["also"] = SEVERAL_METRICS
-    _warn_if_given([option for option in users if name not in users[option]], f"--model {name}")
+    _warn_if_given(
+        [option for option, users in _USERS.items() if name not in users], f"--model {name}"
+    )
     model = study.fit(settings, name, verbose=sys.stderr.isatty())
     medlvq.save(model, output)
     click.echo(describe(model, with_prototypes=name != "kernel"))
 
 
 @commands.command()
-@click.argument("model", type=_INPUT)
-@click.argument("matrix", type=_INPUT)
-@_also_option
-@_format_option
-@click.option("-o", "--output", type=_OUTPUT, help="Write here, not to standard output.")
+@click.argument("model", type=INPUT)
+@click.argument("data", type=INPUT)
+@reading_options
+@click.option("-o", "--output", type=OUTPUT, help="Write here, not to standard output.")
 def predict(
-    model: Path, matrix: Path, also: tuple[Path, ...], format: str | None, output: Path | None
+    model: Path,
+    data: Path,
+    also: tuple[Path, ...],
+    format: str | None,
+    object_column: str | None,
+    label_column: str | None,
+    output: Path | None,
 ) -> None:
-    """Classify new objects, as CSV: id,label,score,prototype.
+    """Classify new objects, as CSV: id,label,score,prototype,probability,typicality,nearest.
 
-    MATRIX has a row for each new object. Its columns are found by id, so those of the prototypes
-    are enough.
+    DATA holds objects, if the model was fitted on those. Otherwise it is a matrix with a row for
+    each new object. Its columns are found by id, so those of the prototypes are enough.
     """
-    from medlvq.cli._predictions import as_csv, load_predictor, predictions, read_queries
+    from medlvq.cli._predictions import as_csv
+    from medlvq.cli._queries import predict_matrices, predict_objects
 
-    check_output(output, model, matrix, *also)
-    predictor = load_predictor(model, 1 + len(also))
-    text = as_csv(predictions(predictor, read_queries(predictor, [matrix, *also], format)))
+    check_output(output, model, data, *also)
+    predictor = medlvq.load(model)._predictor
+    if predictor.prototypes.objects is None:
+        _warn_if_given(["object_column", "label_column"], "a matrix")
+        tables: Any = [predict_matrices(predictor, [data, *also], format)]
+    else:
+        _warn_if_given(["also", "format"], "objects")
+        tables = predict_objects(
+            predictor, data, object_column, label_column, verbose=sys.stderr.isatty()
+        )
+    # Nothing is written until all is known, so that a late error leaves no half result.
+    text = "".join(
+        as_csv(table.reset_index(names="id"), header=not at) for at, table in enumerate(tables)
+    )
     if output is None:
         # A program that reads the output gets the ids as they are, and a terminal gets them tamed.
         shown = "\n".join(map(visible, text.split("\n"))) if sys.stdout.isatty() else text
@@ -157,50 +115,53 @@ def predict(
 
 
 @commands.command()
-@_training_options
+@training_options
 @click.option(
-    "--model", "names", type=_MODEL, multiple=True, help="Only this model. May be repeated."
+    "--model",
+    "names",
+    type=click.Choice(EVALUATED, case_sensitive=False),
+    multiple=True,
+    help="Only this model. May be repeated.",
 )
 @click.option(
-    "--groups",
-    metavar="COLUMN",
-    help="Objects with the same value in this column of LABELS stay in one fold.",
+    "--repeats", metavar="N", type=click.IntRange(1), default=1, help="Different splits into folds."
 )
-@click.option("--report", type=_OUTPUT, help="Also write an HTML file with figures.")
-def evaluate(
-    matrix: Path,
-    labels: Path,
-    label_column: str | None,
-    format: str | None,
-    also: tuple[Path, ...],
-    names: tuple[str, ...],
-    groups: str | None,
-    report: Path | None,
-    **options: Any,
-) -> None:
-    """Cross-validate the models side by side.
+@click.option(
+    "--permutations",
+    metavar="N",
+    type=click.IntRange(0),
+    default=0,
+    help="Runs on permuted labels, for a p-value.",
+)
+@click.option("--report", type=OUTPUT, help="Also write an HTML file with figures.")
+@click.option(
+    "--out",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also write the tables as CSV and the figures as SVG.",
+)
+def evaluate(names: tuple[str, ...], report: Path | None, out: Path | None, **options: Any) -> None:
+    """Cross-validate the models side by side. DATA and LABELS are as for fit."""
+    from medlvq.cli._comparison import compare
+    from medlvq.cli._describe import describe_comparison
 
-    MATRIX holds the distances among the objects, and LABELS has a row for each object.
-    """
-    from medlvq.cli._describe import describe_evaluation
-    from medlvq.cli._evaluation import evaluate_study
-    from medlvq.cli._study import read_study
-
-    check_output(report, matrix, labels, *also)
-    settings = Settings(**options).with_matrices([matrix, *also])
-    study = read_study([matrix, *also], labels, format, label_column, settings, groups)
-    evaluation = evaluate_study(study, settings, names, with_curves=report is not None)
+    files, settings = _split(options)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    for path in [report, *(out / f"{table}.csv" for table in TABLES if out)]:
+        check_output(path, *files.paths)
+    comparison = compare(*files.read(settings), names, for_report=bool(report or out))
     try:
-        click.echo(describe_evaluation(evaluation))
+        click.echo(describe_comparison(comparison))
     finally:  # `| head` must not cost the report, nor a failed report the table
-        if report is not None:
-            from medlvq.cli._page import render_page
+        if report or out:
+            from medlvq.cli._page import Report
 
-            write_atomically(report, render_page(evaluation, title=matrix.name))
+            Report(comparison).write(files.data.name, report, out)
 
 
 @commands.command()
-@click.argument("model", type=_INPUT, required=False)
+@click.argument("model", type=INPUT, required=False)
 def info(model: Path | None) -> None:
     """Describe a model file, or without one this installation."""
     if model is None:
@@ -216,4 +177,14 @@ def _warn_if_given(options: list[str], unused_by: str) -> None:
     source_of = click.get_current_context().get_parameter_source
     for option in options:
         if source_of(option) is not click.core.ParameterSource.DEFAULT:
-            warnings.warn(f"--{option} has no effect on {unused_by}.", stacklevel=2)
+            warnings.warn(
+                f"--{option.replace('_', '-')} has no effect on {unused_by}.", stacklevel=2
+            )
+
+
+def _split(options: dict[str, Any]) -> tuple[Any, Settings]:
+    """The options that say what to read, and those that say what to fit."""
+    from medlvq.cli._training_files import TrainingFiles
+
+    of_files = {field.name: options.pop(field.name) for field in fields(TrainingFiles)}
+    return TrainingFiles(**of_files), Settings(**options)

@@ -46,7 +46,7 @@ def run(command: click.Command, args: Sequence[str] | None) -> int:
         except click.ClickException as error:
             _say("Error", error.format_message())
             return error.exit_code
-        except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+        except (ValueError, OSError, MemoryError) as error:
             _say("Error", reason(error))
             return 1
 

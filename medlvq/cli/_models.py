@@ -18,6 +18,9 @@ MODELS = {
     "psvm": "PSVM",
     "kernel": "KernelMaxEnt",
 }
+EVALUATED = (*MODELS, "knn-tuned")
+TABLES = ("summary", "differences", "predictions", "prototypes")  # of an evaluation
+KINDS = ("molecules", "sequences", "series", "abundances", "text", "vectors")
 TUNED_MODELS = ("lvq", "maxent", "kernel")  # those with an objective
 SIZED_MODELS = ("lvq", "maxent")  # those with a count of prototypes
 SEVERAL_METRICS = ("maxent", "kernel")  # the others get the first
@@ -30,6 +33,8 @@ class Settings:
     prototypes: int | str = 5
     similarity: bool = False
     seed: int = 0
+    repeats: int = 1
+    permutations: int = 0
     metrics: Mapping[str, Any] | None = None  # by name, unless there is just one matrix
 
     def __post_init__(self) -> None:
@@ -53,6 +58,20 @@ class Settings:
         if len(set(names)) < len(names):
             raise ValueError("The same matrix is given twice; --also takes another metric's.")
         return replace(self, metrics=dict.fromkeys(names, self.precomputed)) if names[1:] else self
+
+    def with_kind(self, kind: str, names: Sequence[str], cache: Path | None) -> Self:
+        from medlvq.proximity import Cached, metrics_for
+
+        metrics: dict[str, Any] = metrics_for(kind)
+        if unknown := [name for name in names if name not in metrics]:
+            raise ValueError(
+                f"There is no --metric {unknown[0]!r} for {kind}; choose from {', '.join(metrics)}."
+            )
+        chosen = {name: metrics[name] for name in names or metrics}
+        return replace(
+            self,
+            metrics={name: Cached(own, cache) if cache else own for name, own in chosen.items()},
+        )
 
     def with_positive(self, class_sizes: Mapping[Any, int]) -> Self:
         """These settings with a positive class if there are two classes, and without if more."""
@@ -80,12 +99,20 @@ class Settings:
         return replace(self, positive=rarer)
 
     def build(self, name: str, n_classes: int, *, verbose: bool = False) -> Any:
-        estimator = getattr(medlvq, MODELS[name])
         metric: Any = self.precomputed
         if self.metrics:
             metric = self.metrics if name in SEVERAL_METRICS else next(iter(self.metrics.values()))
+        if name == "knn-tuned":
+            from medlvq.baselines._tuned_neighbors import TunedKNeighbors
+
+            return TunedKNeighbors(objective=self.objective, metric=metric, pos_label=self.positive)
+        estimator = getattr(medlvq, MODELS[name])
         if name not in TUNED_MODELS:
-            return estimator(metric=metric)
+            model = estimator(metric=metric)
+            model.verbose = int(
+                verbose
+            )  # the baselines have no such argument, but they measure too
+            return model
         is_total = name == "maxent" and self.prototypes != "auto"
         size = self.prototypes * n_classes if is_total else self.prototypes
         return estimator(

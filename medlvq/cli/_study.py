@@ -1,10 +1,8 @@
-"""The training data of a command: a matrix, its labels and any groups, in one order."""
+"""The training data of a command: a matrix or objects, their labels and any groups, in one order."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,22 +12,30 @@ from medlvq._columns.inputs import cell_namer
 from medlvq._columns.inspection import lacks_diagonal, warn_if_labels_disagree, with_diagonal
 from medlvq._columns.metric import FittedMetric
 from medlvq._data.ids import as_text, has_ids, order_by_id, row_ids, square_ids
-from medlvq._util.messages import naming_file, quoted, some_of
+from medlvq._util.messages import quoted, some_of
 from medlvq._util.typing import Array, Indices
-from medlvq.cli._models import SEVERAL_METRICS, Settings
+from medlvq.cli._models import SEVERAL_METRICS, TUNED_MODELS, Settings
 from medlvq.io import align
-from medlvq.io._known import KnownIds
-from medlvq.io._labels import Samples
-from medlvq.io._matrix import read_knowing
 from medlvq.proximity._values import check_values
 
 
 @dataclass(frozen=True)
 class Study:
-    matrix: Any  # a DataFrame if it has ids, which a model then keeps; otherwise an array
+    X: Any  # a matrix or objects; from pandas if they have ids, which a model then keeps
     labels: Array
     groups: Array | None = None
     also: tuple[Array, ...] = ()  # the matrices of further metrics, in the same order
+    read_as: dict[str, str] | None = None  # for objects: their kind, and their file's headings
+
+    def __post_init__(self) -> None:
+        if len(self.classes) == 1:
+            raise ValueError(
+                f"Every object has the label {quoted(self.labels[0])}; two classes are needed."
+            )
+        if len(self.classes) == len(self.labels) > 2:
+            raise ValueError(
+                "Every object has a label of its own; pass --label-column with a column of classes."
+            )
 
     @classmethod
     def join(
@@ -51,13 +57,6 @@ class Study:
                 stacklevel=2,
             )
         square = pd.DataFrame(values, index=ids, columns=ids, copy=False)
-        n_classes = len(set(y))
-        if n_classes == 1:
-            raise ValueError(f"Every object has the label {quoted(y[0])}; two classes are needed.")
-        if n_classes == len(y) > 2:
-            raise ValueError(
-                "Every object has a label of its own; pass --label-column with a column of classes."
-            )
         try:
             group_of = None if groups is None else align(square, groups)[1]
         except ValueError as error:
@@ -68,24 +67,27 @@ class Study:
         ids = square_ids(table)[0]
         values = _aligned(table, pd.Series(0, index=ids), is_similarity)[0]
         check_values(values, cell_namer(table, as_text(ids)), is_similarity)
-        order = match_objects(row_ids(self.matrix), ids, len(self.labels))
+        order = match_objects(row_ids(self.X), ids, len(self.labels))
         values = values if order is None else values[np.ix_(order, order)]
         return replace(self, also=(*self.also, values))
 
     def values_for(self, name: str) -> Any:
         """The `X` of a model: all the matrices if it takes several, and otherwise the first."""
-        return (
-            np.dstack([self.matrix, *self.also])
-            if self.also and name in SEVERAL_METRICS
-            else self.matrix
-        )
+        return np.dstack([self.X, *self.also]) if self.also and name in SEVERAL_METRICS else self.X
 
     def fit(self, settings: Settings, name: str, *, verbose: bool = False) -> Any:
         model = settings.build(name, len(self.classes), verbose=verbose)
-        model.fit(self.values_for(name), self.labels)
-        if (ids := row_ids(self.matrix)) is not None:
+        options = {"groups": self.groups} if name in TUNED_MODELS else {}
+        model.fit(self.values_for(name), self.labels, **options)
+        model.read_as_ = self.read_as
+        if self.also and (ids := row_ids(self.X)) is not None:
             model.ids_ = as_text(ids)  # an array of several matrices has none of its own
         return model
+
+    @cached_property
+    def ids(self) -> Array:
+        ids = row_ids(self.X)
+        return as_text(ids) if ids is not None and has_ids(ids) else np.arange(len(self.labels))
 
     @cached_property
     def classes(self) -> Array:
@@ -124,26 +126,3 @@ def match_objects(first: Any, other: Any, size: int) -> Indices | None:
     if not has_ids(other) and len(other) != size:
         raise ValueError(f"It has {len(other):,} objects, and the first matrix {size:,}")
     return order_by_id(first, other, "the first matrix", "this one")
-
-
-def read_study(
-    matrices: Sequence[Path],
-    labels: Path,
-    format: str | None,
-    column: str | None,
-    settings: Settings,
-    groups: str | None = None,
-) -> Study:
-    # The labels go first: a mistyped column should not wait for a large matrix.
-    samples = Samples(labels, column)
-    known = KnownIds(ids) if (ids := samples.possible_ids()) else None
-    first = read_knowing(matrices[0], format, known)
-    named: Any = next((axis for axis in first.axes if has_ids(axis)), [])
-    samples.settle_ids(set(named))
-    group_of = None if groups is None else samples.labels(groups)
-    study = Study.join(first, samples.labels(column), group_of, is_similarity=settings.similarity)
-    for path in matrices[1:]:
-        table = read_knowing(path, format, known)
-        with naming_file(path):
-            study = study.with_matrix(table, is_similarity=settings.similarity)
-    return study

@@ -11,11 +11,11 @@ with needs_extra("cli"):
     import pandas as pd
 
     from medlvq._util.checks import check_choice
-    from medlvq._util.files import check_output, write_atomically
-    from medlvq.cli._describe import describe_evaluation
-    from medlvq.cli._evaluation import evaluate_study
-    from medlvq.cli._models import MODELS, Settings
-    from medlvq.cli._page import render_page
+    from medlvq._util.files import check_output
+    from medlvq.cli._comparison import compare
+    from medlvq.cli._describe import describe_comparison
+    from medlvq.cli._models import EVALUATED, Settings
+    from medlvq.cli._page import Report
     from medlvq.cli._study import Study
 
 __all__ = ["write_report"]
@@ -42,12 +42,13 @@ def write_report(
     models : sequence of str
         Names that ``--model`` takes. By default, all.
     **options
-        ``objective``, ``positive``, ``prototypes``, ``similarity`` and ``seed``, as in the command.
+        ``objective``, ``positive``, ``prototypes``, ``similarity``, ``seed``, ``repeats`` and
+        ``permutations``, as in the command.
     """
     check_output(Path(path))
-    names = [check_choice("Each of models", name, MODELS) for name in models]
+    names = [check_choice("Each of models", name, EVALUATED) for name in models]
     settings = Settings(**options)
     study = Study.join(matrix, labels, groups, is_similarity=settings.similarity)
-    evaluation = evaluate_study(study, settings, names, with_curves=True)
-    write_atomically(path, render_page(evaluation, title))
-    return describe_evaluation(evaluation)
+    comparison = compare(study, settings, names, for_report=True)
+    Report(comparison).write(title, Path(path), None)
+    return describe_comparison(comparison)

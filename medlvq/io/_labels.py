@@ -87,6 +87,15 @@ class Samples:
             others = (at for at in range(1, len(header)) if fold(header[at]) != fold(column or ""))
             self._rivals = [at for at in others if len(set(self._cells(at))) == len(rows)]
 
+    @property
+    def last_heading(self) -> str:
+        """That of the labels, where there is no other column to choose."""
+        return self._header[-1]
+
+    @property
+    def last_cells(self) -> set[str]:
+        return set(self._cells(len(self._header) - 1))
+
     def possible_ids(self) -> set[str]:
         places = [] if self._id_at is None else [self._id_at, *self._rivals]
         return {cell for at in places for cell in self._cells(at)} - {""}

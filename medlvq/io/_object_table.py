@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Set
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from statistics import mode
 
 from medlvq._util.messages import Message, option, quoted, some_of
@@ -12,7 +13,7 @@ from medlvq.io._records import Records
 from medlvq.io._sheet import SheetRow
 from medlvq.proximity._kinds import KINDS
 
-LABEL_HEADINGS = ("label", "class", "target")
+_LABEL_HEADINGS = ("label", "class", "target")
 # What BIOM, QIIME, MetaPhlAn and others put above a column of taxa, or of their lineages.
 _OF_TAXA = re.compile(
     r"#?(otu|asv|feature|taxon|taxa|taxonomy|clade|species|genus|(consensus)?lineage)[_.-]?(id|name)?"
@@ -30,6 +31,7 @@ class Request:
     ids: Set[str] = frozenset()  # of the objects, if a table of labels names them
     features: Collection[str] = ()  # the taxa or measurements that a model was fitted on
     classes: Set[str] = frozenset()  # the labels, if they come from elsewhere
+    finds_labels: bool = False  # by their usual heading, if no column is named
     # Headings that need not be in the file, by the same names as above, and "id_column".
     hints: dict[str, str] = field(default_factory=dict)
 
@@ -55,13 +57,18 @@ class ObjectTable:
         )
         if len(widest.cells) > len(self.header):
             raise ValueError(
-                f"line {widest.line} has {len(widest.cells)} cells but the header has {len(self.header)}; "
-                "give every column a heading, and quote text that holds the separator"
+                f"line {widest.line} has {len(widest.cells)} cells but the header has "
+                f"{len(self.header)}; give every column a heading, and quote text that holds "
+                "the separator"
             )
         if request.kind == "abundances" and self._has_samples_across():
             self._turn()
 
         self.label_at = self._find(request.label_column, "label_column")
+        if self.label_at is None and request.finds_labels:
+            self.label_at = next(
+                (at for at, name in enumerate(self.header) if fold(name) in _LABEL_HEADINGS), None
+            )
         self.group_at = self._find(request.group_column, "group_column")
         others = [at for at in range(len(self.header)) if at not in (self.label_at, self.group_at)]
         self.places = [] if self._is_numeric else [self._object_column(others)]
@@ -75,23 +82,18 @@ class ObjectTable:
     def _split_header(self, rows: list[SheetRow]) -> tuple[list[str] | None, list[SheetRow]]:
         """Comments and titles stand above the header. Below it, text may well begin with #."""
         width = mode(sorted((len(row.cells) for row in rows), reverse=True))
-        at = 0
-        for at, row in enumerate(rows):
-            is_narrow = (
-                len(row.cells) < (width if row.is_comment else width - 1)
-                or len(row.cells) == 1 < width
-            )
-            is_title = is_narrow and not all(map(is_number, row.cells[1:] or row.cells))
-            if self._names_columns(row.cells) and (len(row.cells) > 1 or width == 1):
-                break
-            if not is_title and not (
-                row.is_comment and self._request.kind != "text" and width == 1
-            ):
-                break
-        first, rest = (
-            rows[at],
-            [row for row in rows[at + 1 :] if not row.cells[0].startswith("#q2:")],
-        )
+
+        def is_title(row: SheetRow) -> bool:
+            size = len(row.cells)
+            if self._names_columns(row.cells) and (size > 1 or width == 1):
+                return False
+            if width == 1:
+                return row.is_comment and self._request.kind != "text"
+            is_narrow = size == 1 or size < (width if row.is_comment else width - 1)
+            return is_narrow and not all(map(is_number, row.cells[1:] or row.cells))
+
+        first, *rest = list(dropwhile(is_title, rows)) or rows
+        rest = [row for row in rest if not row.cells[0].startswith("#q2:")]
         if not (self._names_columns(first.cells) or self._is_unlike(first.cells, rest)):
             return None, [first, *rest]
         header = [tidy(cell) for cell in first.cells]
@@ -102,7 +104,7 @@ class ObjectTable:
     def _names_columns(self, cells: list[str]) -> bool:
         request = self._request
         given = [request.label_column, request.group_column, *request.hints.values()]
-        known = {*request.headings, *LABEL_HEADINGS, *(fold(name) for name in given if name)}
+        known = {*request.headings, *_LABEL_HEADINGS, *(fold(name) for name in given if name)}
         words = [cell for cell in cells if not is_number(cell.strip())]
         return any(
             fold(cell) in known or is_likely_id_heading(cell)
@@ -232,9 +234,9 @@ class ObjectTable:
             )
             could_be_ids = not self._is_numeric or not heading or any(map(is_word, cells)) or is_run
             is_numbering = not heading and any(map(is_likely_id_heading, self.header[1:]))
-            if not is_numbering and (is_likely_id_heading(heading) or (at == 0 and could_be_ids)):
-                if is_distinct or self._is_numeric:
-                    return at
+            is_likely = is_likely_id_heading(heading) or (at == 0 and could_be_ids)
+            if is_likely and not is_numbering and (is_distinct or self._is_numeric):
+                return at
         return None
 
     def _number_columns(self, places: list[int]) -> list[int]:

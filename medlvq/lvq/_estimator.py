@@ -1,32 +1,27 @@
 """The `MedianLVQ` estimator: from its arguments to a search, and from that to a predictor."""
 
-from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.problem import Problem, read_problem
 from medlvq._base.training import read_training, warn_unconverged
-from medlvq._base.validation import smoothed_peak, validate
-from medlvq._columns.candidates import Candidates
+from medlvq._base.tuned import TunedClassifier, finished
+from medlvq._base.validation import smoothed_peak
 from medlvq._columns.sampling import CandidateSampler
-from medlvq._data.folds import validation_folds
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NearestPrototype
-from medlvq._predictor.predictor import Features, Predictor
+from medlvq._predictor.prototypes import Features
 from medlvq._util.checks import check_choice, check_count, check_number, is_option, random_generator
 from medlvq._util.typing import Floats
 from medlvq.lvq._codebook import Options
-from medlvq.lvq._search import fit_fold, resume, solve
+from medlvq.lvq._search import resume, solve
 from medlvq.lvq._start import check_covers_classes, read_start
+from medlvq.lvq._validation import AUTO_SIZES, outcomes_for_cut, validation_curve
 from medlvq.lvq._widths import check_widths
 
-_AUTO_SIZES = (1, 2, 3, 5, 8, 12, 18, 27)  # prototypes for each class
 
-
-class MedianLVQ(PrototypeClassifier):
+class MedianLVQ(TunedClassifier):
     """Keeps the few training objects under which the nearest-prototype rule scores best.
 
     Under GLVQ an object's score is ``z = (d- - d+) / (d- + d+)``, from its nearest negative and
@@ -53,7 +48,7 @@ class MedianLVQ(PrototypeClassifier):
     pos_label : label, default=None
         The positive one of two classes. Needed unless the labels are {0, 1}, {-1, 1} or booleans,
         or the objective treats both classes alike.
-    threshold : float or objective, default=None
+    threshold : float, objective, AtRecall or AtPrecision, default=None
         The score above which the positive class is predicted, or a measure to tune it for. None is
         0, or for "auroc" the cut with the best balanced accuracy.
     init : "medoids", "random" or array-like of rows, default="medoids"
@@ -118,8 +113,6 @@ class MedianLVQ(PrototypeClassifier):
 
     rule_ = View("head.rule")
     sigma_ = View("head.sigma")
-    threshold_ = View("cut.threshold")
-    pos_label_ = View("cut.pos_label", optional=True)
     objective_value_ = View()
     history_ = View()
     n_iter_ = View()
@@ -164,7 +157,7 @@ class MedianLVQ(PrototypeClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose the prototypes.
 
         Parameters
@@ -174,6 +167,9 @@ class MedianLVQ(PrototypeClassifier):
         y : array-like of shape (N,)
         sample_weight : array-like of shape (N,), default=None
             A weight w counts an object w times.
+        groups : array-like of shape (N,), default=None
+            Objects of one group, such as a subject's samples, are held out together wherever the
+            fit validates, calibrates or sets a cut.
 
         Returns
         -------
@@ -184,12 +180,12 @@ class MedianLVQ(PrototypeClassifier):
         widths = check_widths(self.sigma, rule)
         tol, max_iter = check_number("tol", self.tol), check_count("max_iter", self.max_iter)
         n_init, rng = check_count("n_init", self.n_init), random_generator(self.random_state)
-        training = read_training(self, X, y, sample_weight)
+        training = read_training(self, X, y, sample_weight, groups)
         problem = read_problem(self, training, trains_at_zero=True)
         if use_bound:
             _check_bound_exists(problem, widths)
         is_auto = is_option(self.prototypes_per_class, "auto")
-        most = _AUTO_SIZES[-1] if is_auto else self.prototypes_per_class
+        most = AUTO_SIZES[-1] if is_auto else self.prototypes_per_class
         per_class, start = read_start(problem, most, self.init)
 
         sampler = CandidateSampler(training.sources, problem.codes, problem.weights, rng)
@@ -199,9 +195,9 @@ class MedianLVQ(PrototypeClassifier):
         init, seed = self.init if start is None else start, int(rng.integers(2**63))
         options, curve = Options(rule, init, widths, use_bound, tol, max_iter, seed), None
         if is_auto and start is None:
-            curve = _validation_curve(problem, options, candidates)
+            curve = validation_curve(problem, options, candidates)
             peak = smoothed_peak(problem.objective.sign * curve["objective"], reach=1)
-            per_class = np.minimum(per_class, _AUTO_SIZES[peak])
+            per_class = np.minimum(per_class, AUTO_SIZES[peak])
         solution = solve(problem, options, candidates, per_class, n_init)
         for _ in range(sampler.n_redraws):
             del candidates
@@ -224,42 +220,9 @@ class MedianLVQ(PrototypeClassifier):
             n_iter_=solution.n_iter,
             validation_curve_=curve,
         )
-        cut = problem.tuned_cut(
-            predictor, partial(_values_as_if_new, predictor, problem, candidates)
-        )
-        self._predictor = replace(predictor, cut=cut)
+        outcomes = outcomes_for_cut(predictor, problem, options, candidates)
+        self._predictor = finished(predictor, problem.cut(*outcomes), problem, candidates)
         return self
-
-
-def _values_as_if_new(model: Predictor, problem: Problem, candidates: Candidates) -> Floats:
-    """The training objects' values to the prototypes, for the cut.
-
-    A prototype scores perfectly against itself, as no new object will. Where prototypes are over a
-    tenth of a class, that would set the cut, so each gets the value of its nearest classmate.
-    """
-    rows, codes, is_present = model.prototypes.rows, problem.codes, problem.weights > 0
-    values = candidates.values(rows)
-    if (10 * np.bincount(codes[rows]) > np.bincount(codes, is_present)).any():
-        for column, row in enumerate(rows):
-            is_classmate = is_present & (codes == codes[row]) & (np.arange(len(codes)) != row)
-            if (others := values[is_classmate, column]).size:
-                values[row, column] = others[candidates.metrics[0].similarities(others).argmax()]
-    return values
-
-
-def _validation_curve(problem: Problem, options: Options, candidates: Candidates) -> dict:
-    members = [candidates.rows[columns] for columns in candidates.members]
-    folds = validation_folds(problem.codes, problem.weights, options.seed)
-    # With few candidates a fold may hold all of one class's, and then it cannot be used.
-    folds = [fold for fold in folds if not any(np.isin(rows, fold).all() for rows in members)]
-    available = np.array(list(map(len, members)))
-    sizes = [size for size in _AUTO_SIZES if size <= available.max() and folds]
-    results = validate(partial(fit_fold, options, candidates), problem, sizes, folds)
-    return {
-        "prototypes_per_class": np.array(sizes, dtype=np.intp),
-        "n_prototypes": np.minimum.outer(np.array(sizes, dtype=np.intp), available).sum(axis=1),
-        "objective": np.array([held_out.value(problem.objective) for held_out in results]),
-    }
 
 
 def _check_bound_exists(problem: Problem, widths: Floats | None) -> None:

@@ -28,13 +28,14 @@ class Calibration:
     importances: Floats  # the spread of each model's term
     biases: Floats  # (1 or n_classes,)
     log_odds: Floats  # (1 or n_classes, N)
+    targets: Floats
     weights: Floats
     loss: float  # the weighted sum of the log-losses, with the penalty
 
     @property
-    def outcomes(self) -> tuple[Floats, Floats, Floats]:
-        """Of two classes: each object's log-odds, probability and weight, as a cut needs them."""
-        return self.log_odds[0], expit(self.log_odds[0]), self.weights
+    def outcomes(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Of two classes: each object's log-odds, label, weight and probability, for the cut."""
+        return self.log_odds[0], self.targets[0], self.weights, expit(self.log_odds[0])
 
 
 def calibrate(scores: Floats, targets: Floats, weights: Floats) -> Calibration:
@@ -68,7 +69,7 @@ def calibrate(scores: Floats, targets: Floats, weights: Floats) -> Calibration:
     terms, biases = np.split(result.x, [n_models])
     log_odds, slopes = np.tensordot(terms, centred, 1) + biases[:, None], terms / spreads
     return Calibration(
-        slopes, terms, biases - slopes @ means, log_odds, weights, result.fun * total
+        slopes, terms, biases - slopes @ means, log_odds, targets, weights, result.fun * total
     )
 
 

@@ -13,7 +13,8 @@ from medlvq._base.training import Training, read_training
 from medlvq._data.labels import class_index
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import NaiveBayes
-from medlvq._predictor.predictor import Features, Predictor
+from medlvq._predictor.predictor import Predictor
+from medlvq._predictor.prototypes import Features
 from medlvq._util.checks import check_choice
 from medlvq._util.typing import Array, Codes, Floats
 from medlvq.maxent._exponential import SOLVERS, fit_exponential

@@ -7,17 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.problem import Problem, read_problem
 from medlvq._base.training import read_training
+from medlvq._base.tuned import TunedClassifier, finished
 from medlvq._base.validation import smoothed_peak, validate
 from medlvq._columns.candidates import Candidates
 from medlvq._columns.sampling import CandidateSampler
-from medlvq._data.folds import validation_folds
 from medlvq._native import thread_count
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Linear
-from medlvq._predictor.predictor import Features
+from medlvq._predictor.prototypes import Features
 from medlvq._util.checks import check_count, check_number, is_option, random_generator
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
@@ -31,7 +30,7 @@ from medlvq.objectives._measures import AUROC
 _MOST_AUTO_PROTOTYPES = 100
 
 
-class MedianMaxEnt(PrototypeClassifier):
+class MedianMaxEnt(TunedClassifier):
     """Logistic regression on the dissimilarities to a few training objects, chosen by search.
 
     It adds the object whose standardised column would lower the loss most in one Newton step,
@@ -53,7 +52,7 @@ class MedianMaxEnt(PrototypeClassifier):
     pos_label : label, default=None
         The positive one of two classes. Needed unless the labels are {0, 1}, {-1, 1} or booleans,
         or the objective treats both classes alike.
-    threshold : float or objective, default=None
+    threshold : float, objective, AtRecall or AtPrecision, default=None
         The log-odds above which the positive class is predicted, or a measure to tune it for. None
         tunes it for `objective`.
     candidates : "auto", "all", int or array-like of rows, default="auto"
@@ -117,8 +116,6 @@ class MedianMaxEnt(PrototypeClassifier):
     intercept_ = View("head.intercept")
     centres_ = View("features.centres")
     scales_ = View("features.scales")
-    threshold_ = View("cut.threshold")
-    pos_label_ = View("cut.pos_label", optional=True)
     validation_curve_ = View(optional=True)
     guided_ = View(optional=True)
     guide: Any = None  # for a pickle from before there was one
@@ -152,7 +149,7 @@ class MedianMaxEnt(PrototypeClassifier):
         self.verbose = verbose
         self.guide = guide
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose the prototypes, the coefficients and the cut.
 
         Parameters
@@ -162,6 +159,9 @@ class MedianMaxEnt(PrototypeClassifier):
         y : array-like of shape (N,)
         sample_weight : array-like of shape (N,), default=None
             A weight w counts an object w times.
+        groups : array-like of shape (N,), default=None
+            Objects of one group, such as a subject's samples, are held out together wherever the
+            fit validates, calibrates or sets a cut.
 
         Returns
         -------
@@ -174,7 +174,7 @@ class MedianMaxEnt(PrototypeClassifier):
         if self.guide is not None and not is_option(self.guide, "auto"):
             raise ValueError(f"guide must be 'auto' or None; got {self.guide!r:.60}.")
         rng = random_generator(self.random_state)
-        training = read_training(self, X, y, sample_weight, several_metrics=True)
+        training = read_training(self, X, y, sample_weight, groups, several_metrics=True)
         problem = read_problem(self, training, trains_at_zero=False)
 
         sampler = CandidateSampler(training.sources, problem.codes, training.weights, rng)
@@ -191,8 +191,9 @@ class MedianMaxEnt(PrototypeClassifier):
         size = min(size, int(candidates.allowed.sum()))
 
         advice = Advice()
-        if self.guide is not None:
-            advice = consult(problem, candidates, partial(_grow, penalty, seed, size), size, seed)
+        if self.guide or problem.has_target:
+            search = partial(_grow, penalty, seed, size)
+            advice = consult(problem, candidates, search, size, seed, may_guide=bool(self.guide))
         logistic = Logistic(soft_targets(problem, advice.guide), problem.weights, penalty)
         rng, progress = np.random.default_rng(seed), Progress("MedianMaxEnt", self.verbose)
         with serial_blas():
@@ -212,7 +213,7 @@ class MedianMaxEnt(PrototypeClassifier):
         keys, order = np.sort(selection.keys), np.argsort(selection.keys)
         features = Features("dissimilarities", *screener.moments(keys))
         coef = selection.fit.coef
-        if advice.calibration:
+        if advice.calibration and self.guide:
             coef = coef * advice.calibration.slopes
             coef[:, 0] += advice.calibration.biases
         scores, coef = coef[0] @ selection.fit.design, problem.sign * coef
@@ -228,13 +229,16 @@ class MedianMaxEnt(PrototypeClassifier):
             validation_curve_=curve,
             guided_=advice.guide is not None,
         )
-        if advice.guide is not None:
-            cut = problem.expected_cut(scores, advice.guide, problem.weights)
+        if advice.guide is not None and not problem.has_target:
+            cut = problem.cut(scores, problem.codes, problem.weights, advice.guide)
         elif advice.calibration:
-            cut = problem.expected_cut(*advice.calibration.outcomes)
+            _, *truth = outcomes = advice.calibration.outcomes
+            cut = problem.cut(*outcomes) if self.guide else problem.cut(advice.scores, *truth)
         else:
-            cut = problem.tuned_cut(model, partial(candidates.values, keys))
-        self._predictor = replace(model, cut=cut)
+            # These are the very scores that prediction will give, as the cut may lie between ties.
+            scores = problem.sign * model.scores(candidates.values(keys))
+            cut = problem.cut(scores, problem.codes, problem.weights)
+        self._predictor = finished(model, cut, problem, candidates)
         return self
 
     def features(self, P: Any) -> Floats:
@@ -255,7 +259,7 @@ class MedianMaxEnt(PrototypeClassifier):
 
 
 def _validation_curve(problem: Problem, candidates: Candidates, penalty: float, seed: int) -> dict:
-    folds = validation_folds(problem.codes, problem.weights, seed)
+    folds = problem.folds(seed)
     fit_fold = partial(_fit_fold, candidates, penalty, seed)
     results = validate(fit_fold, problem, [_MOST_AUTO_PROTOTYPES], folds)
     return {

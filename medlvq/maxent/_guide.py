@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -17,7 +18,6 @@ from medlvq._base.problem import Problem
 from medlvq._base.validation import validate
 from medlvq._columns.candidates import Candidates
 from medlvq._columns.sampling import affordable_landmarks, balanced_sample
-from medlvq._data.folds import validation_folds
 from medlvq._util.typing import Floats
 from medlvq.maxent._calibration import Calibration, calibrate
 from medlvq.maxent._kernel_search import KernelFit, fit_kernels
@@ -38,6 +38,7 @@ Search = Callable[[Problem, Candidates, Floats], Iterator[Floats]]
 class Advice:
     guide: Floats | None = None  # the kernel model's held-out probabilities, if they help
     calibration: Calibration | None = None  # of the held-out scores, if the search was validated
+    scores: Any = None  # those of the positive class, held out and without the guide
 
 
 def soft_targets(problem: Problem, guide: Floats | None) -> Floats:
@@ -46,30 +47,36 @@ def soft_targets(problem: Problem, guide: Floats | None) -> Floats:
 
 
 def consult(
-    problem: Problem, candidates: Candidates, search: Search, size: int, seed: int
+    problem: Problem,
+    candidates: Candidates,
+    search: Search,
+    size: int,
+    seed: int,
+    *,
+    may_guide: bool,
 ) -> Advice:
     class_sizes = np.bincount(problem.codes[problem.weights > 0])
     is_small = class_sizes.sum() <= _MOST_OBJECTS
-    is_scarce = class_sizes.min() < _OBJECTS_PER_PROTOTYPE * size
+    is_scarce = class_sizes.min() < _OBJECTS_PER_PROTOTYPE * size or problem.has_target
     if class_sizes.min() < _FEWEST_IN_CLASS or not (is_small or is_scarce):
         return Advice()
-    folds = validation_folds(problem.codes, problem.weights, seed)
+    folds = problem.folds(seed)
     # With few candidates a fold may hold them all, and then nothing can be validated.
-    if any(np.isin(candidates.rows[candidates.allowed], fold).all() for fold in folds):
+    if not folds or any(np.isin(candidates.rows[candidates.allowed], fold).all() for fold in folds):
         return Advice()
 
     # With more than two classes the guide lowers the log-loss but costs right labels.
     kernels, landmarks = None, _landmarks(problem, candidates, seed)
-    if is_small and len(class_sizes) == 2:
+    if may_guide and is_small and len(class_sizes) == 2:
         kernels = fit_kernels(replace(problem, verbose=0), landmarks)
     fit_fold = partial(_fit_fold, search, candidates, landmarks, kernels)
     labels, calibrations = indicators(problem.codes)[:, np.concatenate(folds)], []
-    for held_out in validate(fit_fold, problem, [size], folds):
+    for held_out in (results := validate(fit_fold, problem, [size], folds)):
         weights = held_out.weights / held_out.weights.mean()
         calibrations.append(calibrate(held_out.scores[None], labels, weights))
     if kernels and calibrations[1].loss < calibrations[0].loss - 1e-6:
         return Advice(_probabilities(problem, kernels), calibrations[1])
-    return Advice(None, calibrations[0])
+    return Advice(None, calibrations[0], results[0].scores[0])
 
 
 def _landmarks(problem: Problem, candidates: Candidates, seed: int) -> Candidates:

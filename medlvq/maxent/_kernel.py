@@ -1,22 +1,21 @@
 """The `KernelMaxEnt` estimator."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.problem import read_problem
 from medlvq._base.training import read_training
+from medlvq._base.tuned import TunedClassifier, finished
 from medlvq._columns.sampling import CandidateSampler
 from medlvq._predictor.attributes import View
 from medlvq._predictor.heads import Linear
-from medlvq._predictor.predictor import KernelFeatures
+from medlvq._predictor.prototypes import KernelFeatures
 from medlvq._util.checks import random_generator
 from medlvq.maxent._kernel_search import fit_kernels
 
 
-class KernelMaxEnt(PrototypeClassifier):
+class KernelMaxEnt(TunedClassifier):
     """Kernel regression on the values to many training objects, tuned by exact leave-one-out.
 
     Each metric gets the kernel exp(-(d / width)^power) and a ridge regression of the classes on it.
@@ -34,7 +33,7 @@ class KernelMaxEnt(PrototypeClassifier):
     pos_label : label, default=None
         The positive one of two classes. Needed unless the labels are {0, 1}, {-1, 1} or booleans,
         or the objective treats both classes alike.
-    threshold : float or objective, default=None
+    threshold : float, objective, AtRecall or AtPrecision, default=None
         The log-odds above which the positive class is predicted, or a measure to tune it for. None
         tunes it for `objective`.
     candidates : "auto", "all", int or array-like of rows, default="auto"
@@ -91,8 +90,6 @@ class KernelMaxEnt(PrototypeClassifier):
     powers_ = View("features.powers")
     coef_ = View("head.coef")
     intercept_ = View("head.intercept")
-    threshold_ = View("cut.threshold")
-    pos_label_ = View("cut.pos_label", optional=True)
 
     def __init__(
         self,
@@ -117,7 +114,7 @@ class KernelMaxEnt(PrototypeClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose the kernels, the coefficients and the cut.
 
         Parameters
@@ -127,13 +124,16 @@ class KernelMaxEnt(PrototypeClassifier):
         y : array-like of shape (N,)
         sample_weight : array-like of shape (N,), default=None
             Only their ratios matter. An object that is held out leaves with all its weight.
+        groups : array-like of shape (N,), default=None
+            Objects of one group, such as a subject's samples, are held out together wherever the
+            fit validates, calibrates or sets a cut.
 
         Returns
         -------
         self
         """
         rng = random_generator(self.random_state)
-        training = read_training(self, X, y, sample_weight, several_metrics=True)
+        training = read_training(self, X, y, sample_weight, groups, several_metrics=True)
         problem = read_problem(self, training, trains_at_zero=False)
         sampler = CandidateSampler(training.sources, problem.codes, problem.weights, rng)
         candidates = sampler.draw_landmarks(self.candidates)
@@ -152,5 +152,5 @@ class KernelMaxEnt(PrototypeClassifier):
         importances[list(result.metrics)] = calibration.importances
         keys = np.concatenate([metric.keys for metric in fits])
         model = training.predictor(keys, features, head, candidates.metrics, importances)
-        self._predictor = replace(model, cut=problem.expected_cut(*calibration.outcomes))
+        self._predictor = finished(model, problem.cut(*calibration.outcomes), problem, candidates)
         return self

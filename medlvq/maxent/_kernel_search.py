@@ -1,6 +1,5 @@
 """The kernel model: for each metric a tuned ridge regression, and then one stack of them all."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,9 +7,7 @@ import numpy as np
 
 from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
-from medlvq._data.folds import validation_folds
-from medlvq._predictor.predictor import kernel
-from medlvq._util.arrays import row_blocks
+from medlvq._predictor.prototypes import kernel
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
 from medlvq._util.typing import Floats, Indices
@@ -65,7 +62,7 @@ def _scores_by_folds(
 ) -> Floats:
     """Leave-one-out cannot take an object's label out of a metric that learned it; folds can."""
     scores = np.zeros((len(fits), *indicators(problem.codes).shape))
-    for rows in validation_folds(problem.codes, problem.weights, 0):
+    for rows in problem.folds(0):
         fold = replace(problem, weights=problem.weights.copy())
         fold.weights[rows] = 0
         relearned = candidates.for_fold(fold.weights)
@@ -94,6 +91,7 @@ class _MetricSearch:
         self._landmarks = np.searchsorted(rows, self._keys % candidates.n_objects)
         codes, weights = problem.codes[rows], problem.weights[rows] / problem.weights[rows].mean()
         self.labels, self.weights = indicators(codes), weights
+        self._groups = None if problem.groups is None else problem.groups[rows]
 
         # Weights of one over the root of the class's size let a rare class shape the fit more,
         # without the noise of equal classes. The calibration then restores the true proportions.
@@ -115,18 +113,19 @@ class _MetricSearch:
         else:
             power, width, ridge = like.power, like.width, like.ridge
             if is_final:
-                fit = DualRidge(kernel(square, width, power), self._targets, self._balanced).fit(
-                    ridge
-                )
+                fit = DualRidge(
+                    kernel(square, width, power), self._targets, self._balanced, self._groups
+                ).fit(ridge)
         if not is_final:
-            blocks, square = partial(self._blocks, width, power), kernel(square, width, power)
-            fit = landmark_ridge(blocks, square, self._targets, self._balanced, ridge)
+            read, square = partial(self._kernel, width, power), kernel(square, width, power)
+            fit = landmark_ridge(read, square, self._targets, self._balanced, self._groups, ridge)
         return MetricFit(self._keys, power, width, ridge, fit)
 
     def _tune(self, square: Floats, unit: float) -> tuple[int, float, float, RidgeFit]:
         """The best shape at the first ridge, and then the best ridge for it, by going downhill."""
         own = self._landmarks
         targets, balanced = self._targets[:, own], self._balanced[own]
+        groups = None if self._groups is None else self._groups[own]
 
         def trial(solver: DualRidge, step: int) -> tuple[float, RidgeFit]:
             fit = solver.fit(_RIDGES[step])
@@ -134,7 +133,7 @@ class _MetricSearch:
 
         lowest = np.inf
         for shape in _SHAPES + (_NARROW_SHAPE,) * (len(targets) > 1):
-            other = DualRidge(kernel(square, shape[1] * unit, shape[0]), targets, balanced)
+            other = DualRidge(kernel(square, shape[1] * unit, shape[0]), targets, balanced, groups)
             loss, other_fit = trial(other, _FIRST_RIDGE)
             if loss < lowest - 1e-6:
                 lowest, (power, share), solver, fit = loss, shape, other, other_fit
@@ -154,8 +153,5 @@ class _MetricSearch:
         values = self._values[np.ix_(rows, self._columns)]
         return self._metric.dissimilarities(self._metric.clean(values))
 
-    def _blocks(self, width: float, power: int) -> Iterator[tuple[slice, Floats]]:
-        for objects in row_blocks(
-            (len(self._rows), len(self._keys)), max(2**17, len(self._keys) ** 2 // 2)
-        ):
-            yield objects, kernel(self.read(self._rows[objects]), width, power)
+    def _kernel(self, width: float, power: int, objects: Indices) -> Floats:
+        return kernel(self.read(self._rows[objects]), width, power)

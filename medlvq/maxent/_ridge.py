@@ -8,16 +8,16 @@ With the kernel values K, the weights w and the targets t, the coefficients a mi
 the penalty positive for the indefinite ones that edit distances and alignments give.
 
 Targets and scores have a row for each class, or for two classes one row. An object that is left
-out leaves with all its weight.
+out leaves with all its weight, and with the rest of its group.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas, eigh, lapack
 
-from medlvq._util.typing import Floats
+from medlvq._util.typing import Floats, Indices
 
 _JITTER = 1e-6  # keeps the penalty regular where two landmarks are the same object
 
@@ -32,11 +32,14 @@ class DualRidge:
     """For a symmetric kernel among all N objects, which it overwrites.
 
     With S = diag(root w) and G = (|S K S| + ridge I)^-1, the solution is b = G S t. Leaving object
-    i out changes G by a matrix of rank one, and the residual of i becomes b[i] / (S G)[i, i].
+    i out changes G by a matrix of rank one, and the residual of i becomes b[i] / (S G)[i, i]. For
+    a group g the residuals are S^-1 G[g, g]^-1 b[g].
     """
 
-    def __init__(self, kernel: Floats, targets: Floats, weights: Floats) -> None:
-        self._roots, self._targets = np.sqrt(weights), targets
+    def __init__(
+        self, kernel: Floats, targets: Floats, weights: Floats, groups: Indices | None = None
+    ) -> None:
+        self._roots, self._targets, self._groups = np.sqrt(weights), targets, groups
         kernel *= self._roots
         kernel *= self._roots[:, None]
         self._kernel = kernel
@@ -46,7 +49,6 @@ class DualRidge:
         weighted = self._targets * self._roots
         if self._spectrum is None and (root := self._inverse_root(ridge)) is not None:
             coef = dual = weighted @ root.T @ root
-            diagonal = np.einsum("ij,ij->j", root, root)
         else:
             self._spectrum = self._spectrum or eigh(self._kernel, driver="evd", check_finite=False)
             values, vectors = self._spectrum
@@ -54,8 +56,13 @@ class DualRidge:
             along = weighted @ vectors * inverses
             # New objects come with values of K, not of |K|, so their coefficients take the signs.
             dual, coef = along @ vectors.T, along * np.where(values < 0, -1, 1) @ vectors.T
-            diagonal = np.einsum("ij,ij,j->i", vectors, vectors, inverses)
-        return RidgeFit(coef * self._roots, self._targets - dual / (diagonal * self._roots))
+            root = (vectors * np.sqrt(inverses)).T
+        residuals = dual / np.einsum("ij,ij->j", root, root)  # in both cases G = root' root
+        for group in _shared(self._groups):
+            residuals[:, group] = np.linalg.solve(
+                root[:, group].T @ root[:, group], dual[:, group].T
+            ).T
+        return RidgeFit(coef * self._roots, self._targets - residuals / self._roots)
 
     def _inverse_root(self, ridge: float) -> Floats | None:
         """L^-1 for G^-1 = L L', which is several times quicker to find than the eigenvectors.
@@ -69,24 +76,27 @@ class DualRidge:
 
 
 def landmark_ridge(
-    blocks: Callable[[], Iterable[tuple[slice, Floats]]],
+    read: Callable[[Indices], Floats],
     square: Floats,
     targets: Floats,
     weights: Floats,
+    groups: Indices | None,
     ridge: float,
 ) -> RidgeFit:
     """For the values of N objects to M landmarks (Nystrom's method), in time N M^2 and memory M^2.
 
-    `blocks` yields the (N, M) values some rows at a time, and `square` is the symmetric kernel
+    `read` gives some objects' rows of the (N, M) values, and `square` is the symmetric kernel
     among the landmarks. With A = K' diag(w) K + ridge |square|, object i has the leverage
     h = w[i] K[i] A^-1 K[i]', and without it its residual is larger by the factor 1 / (1 - h).
+    For a group, h is a matrix.
     """
     if _cholesky(square, _JITTER) is None:
         values, vectors = eigh(square, driver="evd", check_finite=False)
         vectors *= np.sqrt(np.abs(values))
         square = vectors @ vectors.T
     normal, moments = np.asfortranarray(ridge * square), np.zeros((len(targets), len(square)))
-    for rows, block in blocks():
+    for rows in (blocks := _blocks(len(weights), len(square), groups)):
+        block = read(rows)
         moments += targets[:, rows] * weights[rows] @ block
         block *= np.sqrt(weights[rows])[:, None]
         normal = blas.dsyrk(1.0, block.T, 1.0, normal, lower=True, overwrite_c=True)
@@ -96,12 +106,40 @@ def landmark_ridge(
     root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
 
     held_out = np.empty_like(targets)
-    for rows, block in blocks():
+    for rows in blocks:
+        block = read(rows)
         residuals = targets[:, rows] - coef @ block.T
         whitened = blas.dtrmm(1.0, root, block.T, lower=True, overwrite_b=True)
         leverages = weights[rows] * np.einsum("ji,ji->i", whitened, whitened)
-        held_out[:, rows] = targets[:, rows] - residuals / np.maximum(1 - leverages, 1e-12)
+        larger = residuals / np.maximum(1 - leverages, 1e-12)
+        for group in _shared(None if groups is None else groups[rows]):
+            z, w, r = whitened[:, group], weights[rows][group], residuals[:, group].T
+            if len(group) <= len(z):
+                larger[:, group] = np.linalg.solve(np.eye(len(group)) - z.T @ z * w, r).T
+            else:  # The same by Woodbury's identity, which needs only a system of the size M.
+                larger[:, group] = (
+                    r + z.T @ np.linalg.solve(np.eye(len(z)) - z * w @ z.T, z * w @ r)
+                ).T
+        held_out[:, rows] = targets[:, rows] - larger
     return RidgeFit(coef, held_out)
+
+
+def _shared(groups: Indices | None) -> list[Indices]:
+    """The members of each group that has more than one."""
+    if groups is None:
+        return []
+    order = np.argsort(groups, kind="stable")
+    return [
+        own for own in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(own) > 1
+    ]
+
+
+def _blocks(n_objects: int, n_landmarks: int, groups: Indices | None) -> list[Indices]:
+    """Whole groups of objects, about as many at a time as make half a square."""
+    units = np.arange(n_objects) if groups is None else groups
+    order, height = np.argsort(units, kind="stable"), max(2**17 // n_landmarks, n_landmarks // 2)
+    starts = np.unique(np.searchsorted(units[order], units[order[::height]]))
+    return np.split(order, starts[1:])
 
 
 def _cholesky(matrix: Floats, shift: float) -> Floats | None:

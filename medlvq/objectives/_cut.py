@@ -12,6 +12,17 @@ def best_cut(objective: Objective, labels: Array, scores: Floats, weights: Float
 
     A label between 0 and 1 counts as that much of a positive.
     """
+    cuts, counts = all_cuts(labels, scores, weights)
+    if objective.needs_two_predicted_classes and len(cuts) > 2:
+        # The outer cuts predict one class only.
+        cuts, counts = cuts[1:-1], Confusion(*(count[1:-1] for count in counts))
+    merits = objective.merit(counts)
+    best = cuts[merits >= merits.max() - 1e-12 * abs(merits.max())]
+    return float(best[np.abs(best).argmin()])
+
+
+def all_cuts(labels: Array, scores: Floats, weights: Floats) -> tuple[Floats, Confusion]:
+    """Every threshold that parts the scores differently, rising, and the counts that it gives."""
     counted = weights > 0
     levels, level = np.unique(scores[counted], return_inverse=True)
     positive_weights = (weights * labels)[counted]
@@ -27,9 +38,4 @@ def best_cut(objective: Objective, labels: Array, scores: Floats, weights: Float
         fn=np.r_[0, positives.cumsum()],
         tn=np.r_[0, negatives.cumsum()],
     )
-    if objective.needs_two_predicted_classes and len(levels) > 1:
-        # The outer cuts predict one class only.
-        cuts, counts = cuts[1:-1], Confusion(*(count[1:-1] for count in counts))
-    merits = objective.merit(counts)
-    best = cuts[merits >= merits.max() - 1e-12 * abs(merits.max())]
-    return float(best[np.abs(best).argmin()])
+    return cuts, counts

@@ -100,7 +100,8 @@ class Kmers(_StringMetric):
 
     def _features(self, objects: Array) -> tuple[Array, csr_array, Floats]:
         """The distinct k-mers, their counts in each object, and the squared norms of those."""
-        strings, sizes = super()._features(objects), (5,) if self.is_dna_ else (2,)
+        strings = super()._features(objects)
+        sizes: tuple[int, ...] = (5,) if self.is_dna_ else (2,)
         if self.kind == "text":
             strings, sizes = [f" {text} " for text in strings], (2, 3)
         rows, kmers = map(

@@ -21,6 +21,14 @@ def absolute(K):
     return vectors * np.abs(values) @ vectors.T
 
 
+GROUPS = np.random.default_rng(0).permutation(np.repeat([0, 1, 2, 3, 4], [1, 2, 4, 7, 11]))
+each_grouping = pytest.mark.parametrize("groups", [None, GROUPS], ids=["objects", "groups"])
+
+
+def without(row, groups):
+    return np.arange(25) != row if groups is None else groups != groups[row]
+
+
 def ridge_problem(n_classes, is_indefinite):
     D, y = matrix(25, n_classes)
     rng = np.random.default_rng(0)
@@ -30,9 +38,13 @@ def ridge_problem(n_classes, is_indefinite):
 
 @pytest.mark.parametrize("is_indefinite", [False, True])
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_leave_one_out_equals_refits(n_classes, is_indefinite):
+@each_grouping
+def test_leave_one_out_equals_refits(n_classes, is_indefinite, groups):
     K, targets, weights = ridge_problem(n_classes, is_indefinite)
-    fit, roots = DualRidge(K.copy(), targets, weights).fit(0.4), np.sqrt(np.outer(weights, weights))
+    fit, roots = (
+        DualRidge(K.copy(), targets, weights, groups).fit(0.4),
+        np.sqrt(np.outer(weights, weights)),
+    )
     flipped = absolute(K * roots) / roots
 
     def refit(kept):
@@ -40,26 +52,24 @@ def test_leave_one_out_equals_refits(n_classes, is_indefinite):
         return np.linalg.solve(system, targets[:, kept].T).T @ flipped[kept]
 
     for row in range(25):
-        np.testing.assert_allclose(fit.held_out[:, row], refit(np.arange(25) != row)[:, row])
+        np.testing.assert_allclose(fit.held_out[:, row], refit(without(row, groups))[:, row])
     np.testing.assert_allclose(fit.coef @ K, refit(np.arange(25)))
 
 
 @pytest.mark.parametrize("is_indefinite", [False, True])
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_leave_one_out_equals_refits_with_landmarks(n_classes, is_indefinite):
+@each_grouping
+def test_leave_one_out_equals_refits_with_landmarks(n_classes, is_indefinite, groups):
     K, targets, weights = ridge_problem(n_classes, is_indefinite)
     K, square = K[:, :9], K[:9, :9]
-
-    def blocks():
-        return ((rows, K[rows].copy()) for rows in (slice(0, 10), slice(10, 25)))
 
     def refit(weights):
         return np.linalg.solve(
             K.T * weights @ K + 0.4 * absolute(square), K.T * weights @ targets.T
         )
 
-    fit = landmark_ridge(blocks, square.copy(), targets, weights, 0.4)
-    expected = [K[row] @ refit(weights * (np.arange(25) != row)) for row in range(25)]
+    fit = landmark_ridge(K.__getitem__, square.copy(), targets, weights, groups, 0.4)
+    expected = [K[row] @ refit(weights * without(row, groups)) for row in range(25)]
     np.testing.assert_allclose(fit.held_out.T, expected, atol=1e-5)
     np.testing.assert_allclose(fit.coef.T, refit(weights), atol=1e-5)
 
