@@ -52,7 +52,7 @@ class TunedClassifier(PrototypeClassifier):
 def finished(model: Predictor, cut: Cut, problem: Problem, candidates: Candidates) -> Predictor:
     """The model with its cut, and with the reference objects for `typicality`."""
     ends, prototypes = np.cumsum(problem.weights), model.prototypes
-    size = min(np.count_nonzero(problem.weights), _REFERENCE_OBJECTS)
+    size = min(int(np.count_nonzero(problem.weights)), _REFERENCE_OBJECTS)
     rows = np.searchsorted(ends, (np.arange(size) + 0.5) / size * ends[-1])  # evenly, by weight
     units = np.arange(len(ends)) if problem.groups is None else problem.groups
     values = candidates.values(prototypes.keys(len(ends)), rows)

@@ -1,6 +1,7 @@
 """What each model is given in each fold, so that no pair of objects is measured twice."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ class Data:
             else np.arange(self.size)
         )
         # By the identity of a metric: it, the objects as it reads them, and any matrix of them all.
-        self._metrics: dict[Any, tuple[Any, Any, Array | None]] = {}
+        self._metrics: dict[Any, tuple[Proximity, Array, Array | None]] = {}
         self._plans: dict[
             Any, dict[Any, Any]
         ] = {}  # for each model, its metrics' identities by name
@@ -121,27 +122,20 @@ class Data:
                     specs = {key: cached(spec) for key, spec in named_metrics(model.metric).items()}
                     model.metric = specs.get(None, specs)
 
-    def split(self, train: Indices, test: Indices) -> Iterator[tuple[Any, Any, Any, Any]]:
+    def _values(self, identity: Any, train: Indices, test: Indices) -> list[Array]:
+        """Those of one metric, or of one matrix by its place, for training and for testing."""
+        if self._layers:
+            return [self._layers[identity][np.ix_(rows, train)] for rows in (train, test)]
+        proximity, objects, matrix = self._metrics[identity]
+        if matrix is not None:
+            return [matrix[np.ix_(rows, train)] for rows in (train, test)]
+        kept, columns = objects[train], np.arange(len(train))
+        fitted = as_proximity(proximity).fit(kept)
+        return [MetricSource(fitted, rows, kept).columns(columns) for rows in (kept, objects[test])]
+
+    def split(self, train: Indices, test: Indices) -> Iterator[tuple[Any, ...]]:
         """Each model's name, an unfitted copy, and its `X` for training and for testing."""
-        made: dict[Any, list[Array]] = {}
-
-        def values(identity: Any) -> list[Array]:
-            if identity not in made:
-                proximity, objects, matrix = self._metrics.get(identity) or (
-                    None,
-                    None,
-                    self._layers[identity],
-                )
-                if matrix is not None:
-                    made[identity] = [matrix[np.ix_(rows, train)] for rows in (train, test)]
-                else:
-                    fitted, kept = as_proximity(proximity).fit(objects[train]), objects[train]
-                    made[identity] = [
-                        MetricSource(fitted, rows, kept).columns(np.arange(len(train)))
-                        for rows in (kept, objects[test])
-                    ]
-            return made[identity]
-
+        values = cache(partial(self._values, train=train, test=test))
         for name, original in self.models.items():
             model, identities = clone(original), list(range(len(self._layers)))
             if plan := self._plans.get(name):

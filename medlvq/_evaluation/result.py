@@ -63,7 +63,8 @@ class Evaluation:
         The score is of the positive class, or with more classes of the predicted one. The
         probability is of the predicted class. ``right`` is the share of repeats that were right.
         """
-        classes, everyone, rows = self.design.classes, np.arange(len(self.codes)), []
+        classes, everyone = self.design.classes, np.arange(len(self.codes))
+        rows: list[tuple] = []
         for name, result in self.results.items():
             predicted, scores, chances = map(
                 result.pooled, ("predicted", "scores", "probabilities")

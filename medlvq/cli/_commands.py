@@ -150,7 +150,8 @@ def evaluate(names: tuple[str, ...], report: Path | None, out: Path | None, **op
         out.mkdir(parents=True, exist_ok=True)
     for path in [report, *(out / f"{table}.csv" for table in TABLES if out)]:
         check_output(path, *files.paths)
-    comparison = compare(*files.read(settings), names, for_report=bool(report or out))
+    study, settings = files.read(settings)
+    comparison = compare(study, settings, names, for_report=bool(report or out))
     try:
         click.echo(describe_comparison(comparison))
     finally:  # `| head` must not cost the report, nor a failed report the table

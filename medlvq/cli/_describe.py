@@ -100,7 +100,8 @@ def verdict(comparison: Comparison) -> list[str]:
         and _cost(results[cheapest := min(equals, key=lambda name: _cost(results[name]))]) < cost
     ):
         lines.append(
-            f"These data cannot tell it from {cheapest}, which needs {_cost(results[cheapest]):,.0f} comparisons."
+            f"These data cannot tell it from {cheapest}, which needs only "
+            f"{_cost(results[cheapest]):,.0f} comparisons."
         )
     if count := comparison.settings.permutations:
         finding = "beats" if own.p_value <= 0.05 else "is not shown to beat"

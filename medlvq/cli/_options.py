@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -32,8 +33,8 @@ _READING = [
     click.option(
         "--format",
         metavar="NAME",
-        help="The matrix's layout, if it could be two things: table, no-row-ids, no-header, numbers, "
-        "pairs, phylip or npy.",
+        help="The matrix's layout, if it could be two things: table, no-row-ids, no-header, "
+        "numbers, pairs, phylip or npy.",
     ),
     click.option(
         "--object-column", metavar="NAME", help="The column of SMILES, sequences or text."
@@ -62,7 +63,7 @@ _TRAINING = [
     click.option(
         "--groups",
         metavar="COLUMN",
-        help="Objects with the same value in this column, beside the labels, are held out together.",
+        help="Objects with the same value in this column of the labels are held out together.",
     ),
     click.option(
         "--drop-missing",
@@ -104,7 +105,7 @@ _TRAINING = [
 ]
 
 
-def _all_of(decorators: list[Callable[[Command], Command]]) -> Callable[[Command], Command]:
+def _all_of(decorators: list[Any]) -> Callable[[Command], Command]:
     return lambda command: reduce(
         lambda inner, decorate: decorate(inner), reversed(decorators), command
     )

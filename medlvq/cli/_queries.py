@@ -56,7 +56,8 @@ def predict_objects(
             return table.set_axis(names, axis=1)
         return table
 
-    faults, progress = {}, Progress("Predicting", verbose)
+    faults: dict[int, str] = {}
+    progress = Progress("Predicting", verbose)
     for rows in row_blocks((len(file.ids), 1), _OBJECTS_PER_BLOCK):
         objects, own_faults = file.objects(rows, as_in_training)
         is_sound = ~np.isin(np.arange(rows.start, rows.stop), list(own_faults))
@@ -79,8 +80,8 @@ def predict_matrices(
         raise ValueError("The model was fitted on one matrix; leave out --also.")
     if len(names) != len(paths):
         raise ValueError(
-            f"The model was fitted on the {len(names)} matrices {some_of(names, 100)}; give one for "
-            "each in that order, all but the first with --also."
+            f"The model was fitted on the {len(names)} matrices {some_of(names, 100)}; give one "
+            "for each in that order, all but the first with --also."
         )
     parts: list[Array] = []
     index: Any = None

@@ -1,4 +1,4 @@
-"""The training data of a command: a matrix or objects, their labels and any groups, in one order."""
+"""The training data of a command: a matrix or objects, their labels and any groups."""
 
 import warnings
 from dataclasses import dataclass, replace

@@ -123,7 +123,7 @@ class TrainingFiles:
         if file.table.label_at is None:
             raise ValueError(
                 f"{self.data}: there are no labels. Give a LABELS file, or --label-column with one "
-                f"of {some_of(file.table.header, 30)}, or with a column's number."
+                f"of {some_of(file.table.header, 20 if file.table.has_header else 2)}, or a number."
             )
         group_at = file.table.group_at
         return (
@@ -169,8 +169,8 @@ def _joined(file: ObjectFile, column: pd.Series) -> pd.Series:
         return column.reindex(ids)
     if len(column) != len(ids):
         raise ValueError(
-            f"Without ids in both files, labels are matched by position, but there are {len(ids):,} "
-            f"objects and {len(column):,} labels."
+            f"Without ids in both files, labels are matched by position, but there are "
+            f"{len(ids):,} objects and {len(column):,} labels."
         )
     if has_ids(ids) or has_ids(column.index):
         warnings.warn(

@@ -1,19 +1,26 @@
 import re
 import sys
+from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import pytest
-from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import medlvq
-from medlvq._data.folds import evaluation_folds
-from medlvq._evaluation import measure
-from medlvq.cli import _evaluation
+from medlvq.cli import _comparison
 from medlvq.cli._models import MODELS
-from medlvq.cli._study import Study
 
-ROWS = ["lvq", "maxent", "discriminant", "medoid", "knn", "psvm", "majority class", "kernel"]
+ROWS = [
+    "lvq",
+    "maxent",
+    "discriminant",
+    "medoid",
+    "knn",
+    "psvm",
+    "majority class",
+    "kernel",
+    "knn-tuned",
+]
 
 
 def rows(result):
@@ -47,24 +54,6 @@ def test_the_table_agrees_with_scikit_learn(command, matrix, samples, name, scor
     assert cell == f"{scores.mean():z.3f} ± {scores.std(ddof=1):.3f}"
 
 
-def test_measures_of_a_fold_that_lacks_a_class():
-    truth, predicted, scores = np.array([0, 0, 1, 1, 1]), np.array([0, 2, 1, 0, 1]), np.eye(5, 3)
-    assert measure("accuracy", truth, predicted, scores, None) == pytest.approx(3 / 5)
-    assert measure("balanced_accuracy", truth, predicted, scores, None) == pytest.approx(7 / 12)
-    expected = metrics.matthews_corrcoef(truth, predicted)
-    assert measure("mcc", truth, predicted, scores, None) == pytest.approx(expected)
-    assert np.isnan(measure("mcc", truth[:2], predicted[:2], scores[:2], None))
-
-
-@pytest.mark.parametrize(("column", "n_folds"), [("patient", 4), ("site", 3)])
-def test_a_group_stays_in_one_fold(matrix, samples, column, n_folds):
-    study = Study.join(matrix, samples["kind"], samples[column][::-1])
-    folds, groups = evaluation_folds(study.labels, study.groups, seed=0), samples[column].to_numpy()
-    assert len(folds) == n_folds
-    assert sorted(np.concatenate([test for _, test in folds])) == list(range(30))
-    assert all(set(groups[train]).isdisjoint(groups[test]) for train, test in folds)
-
-
 def test_groups_come_from_the_label_table(command):
     result = command("evaluate d.csv samples.csv --label-column kind --groups patient --model knn")
     assert "4 stratified folds, with each of the 10 groups in one fold" in result.out
@@ -90,9 +79,33 @@ def test_one_failure_does_not_lose_the_other_models(command, monkeypatch):
 
 
 def test_psvm_takes_many_objects_only_when_asked(command, monkeypatch):
-    monkeypatch.setattr(_evaluation, "_MOST_OBJECTS_FOR_PSVM", 20)
+    monkeypatch.setattr(_comparison, "_MOST_OBJECTS_FOR_PSVM", 20)
     assert set(MODELS) - set(rows(command("evaluate d.csv y.csv"))) == {"psvm"}
     assert "psvm" in rows(command("evaluate d.csv y.csv --model psvm"))
+
+
+def test_the_tables_and_figures_as_files(command, matrix, samples):
+    ids = ["=1+1", *samples.index[1:]]
+    matrix.set_axis(ids).set_axis(ids, axis=1).to_csv("d.csv")
+    samples["kind"].set_axis(ids).to_csv("y.csv")
+    options = "--model medoid --model knn-tuned --repeats 2 --permutations 19 --out a/b"
+    result = command(f"evaluate d.csv y.csv {options}")
+    assert rows(result)["medoid"]["p"] == "0.050"
+    assert "beats chance" in result.out
+    summary, predictions = (pd.read_csv(f"a/b/{name}.csv") for name in ("summary", "predictions"))
+    assert list(summary) == ["model", "measure", "mean", "low", "high", "p_value"]
+    assert list(predictions["id"][:2]) == ["'=1+1", "s01"]
+    assert {"prototypes.csv", "roc.svg", "quality.svg"} <= {
+        path.name for path in Path("a/b").iterdir()
+    }
+
+
+def test_unlabelled_objects_may_be_dropped_from_a_matrix(command, samples):
+    samples["kind"][2:].to_csv("y.csv")
+    assert "no label for 's00', 's01'" in command("fit d.csv y.csv -o m.json").error
+    result = command("fit d.csv y.csv -o m.json --drop-missing")
+    assert "'s00', 's01'" in result.err
+    assert "of 28" in result.out
 
 
 def test_progress_shows_on_a_terminal(command, monkeypatch):

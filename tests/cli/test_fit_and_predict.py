@@ -7,7 +7,7 @@ import pytest
 
 import medlvq
 from medlvq.cli._models import MODELS, Settings
-from medlvq.cli._study import read_study
+from medlvq.cli._training_files import TrainingFiles
 
 
 def table(result):
@@ -26,7 +26,19 @@ def test_every_model_predicts_from_its_file(command, matrix, samples, name, simi
 
     values.iloc[:, ::-1].to_csv("new.csv")
     predicted = table(command("predict m.json new.csv"))
-    assert list(predicted) == ["id", "label", "score", "prototype"]
+    assert list(predicted) == [
+        "id",
+        "label",
+        "score",
+        "prototype",
+        "probability",
+        "typicality",
+        "nearest",
+    ]
+    assert predicted["probability"].isna().all() == (name in ("medoid", "psvm"))
+    assert predicted["typicality"].notna().all() == (name in ("lvq", "maxent", "kernel"))
+    nearest = predicted.dropna(subset="nearest")
+    assert list(samples["kind"][nearest["nearest"]]) == list(nearest["label"])
     assert list(predicted["id"]) == list(samples.index)
     assert list(predicted["label"]) == list(samples["kind"])
     assert set(predicted["prototype"]) <= set(samples.index)
@@ -110,7 +122,7 @@ def test_without_ids_columns_go_by_position(command, matrix, samples, name):
 def test_a_mapped_matrix_stays_mapped(matrix):
     np.save("d.npy", matrix.to_numpy(np.float32))
     with pytest.warns(UserWarning, match="labels' ids were not used"):
-        values = read_study([Path("d.npy")], Path("y.csv"), None, None, Settings()).matrix
+        values = TrainingFiles(Path("d.npy"), Path("y.csv")).read(Settings())[0].X
     while not isinstance(values, np.memmap):
         assert not values.flags.owndata
         values = values.base

@@ -43,7 +43,7 @@ def test_the_report_is_whole_and_hostile_names_stay_text(command, matrix, sample
     assert all(address.startswith("data:") for address in page.addresses)
     assert {"lvq", "discriminant", "majority class", *names.values()} <= set(page.texts)
     assert all(any(text.startswith(name) for text in page.texts) for name in ids)
-    the_map, _, _, confusion, _, _, *fits = page.figures
+    _, _, _, confusion, _, _, the_map, *fits = page.figures
     assert len(fits) == 3
     assert all(set(names.values()) <= figure for figure in (the_map, confusion, *fits))
 
