@@ -5,8 +5,6 @@
 
 #include "strips.h"
 
-enum { TILE_ROWS = 64 };
-
 /* Add the products of one strip of the tile with four vectors. The running sums of as many lanes
  * as the registers hold stay there, and each value that is loaded serves all four. */
 INLINE void add_products(const float *restrict tile, ptrdiff_t stride, ptrdiff_t n_rows,
@@ -56,7 +54,9 @@ INLINE void project(const mlvq_projection *job, ptrdiff_t begin, ptrdiff_t end, 
 
     for (ptrdiff_t first = 0; first < matrix.n_rows; first += TILE_ROWS) {
         ptrdiff_t n_rows = MIN(matrix.n_rows - first, TILE_ROWS);
-        for (ptrdiff_t i = 0; i < n_rows; i++) {
+        if (is_by_column(&matrix))
+            read_turned(&matrix, first, n_rows, begin, end, tile, stride);
+        else for (ptrdiff_t i = 0; i < n_rows; i++) {
             prefetcher ahead = prefetcher_below(&matrix, first + i, begin, end);
             for (ptrdiff_t j = 0; j < width; j += MLVQ_STRIP)
                 prefetch_strip(&ahead);

@@ -143,12 +143,18 @@ INLINE void scan_rows(const mlvq_scan *scan, scan_band band, ptrdiff_t first_row
         const float *ranks = ranks_of(loss, row.label);
         float *sums = band.sums + (planes_of(loss) - 1) * row.label * (n_slots + 1) * band.stride;
         prefetcher ahead = prefetcher_below(&matrix, i, band.begin, band.end);
-        read_band(&matrix, i, band.begin, band.end, band.distances);
+        ptrdiff_t in_tile = is_by_column(&matrix) ? (i - first_row) % TILE_ROWS : 0;
+        float *distances = band.distances + in_tile * band.stride;
+        if (!is_by_column(&matrix))
+            read_band(&matrix, i, band.begin, band.end, distances);
+        else if (!in_tile)
+            read_turned(&matrix, i, MIN(end_row - i, TILE_ROWS), band.begin, band.end, distances,
+                        band.stride);
 /* A constant kind gives each case a loop of its own, with no branch left in it. */
 #define RUN(strip, kind)                                                                           \
     for (ptrdiff_t j = 0; j < band.end - band.begin; j += MLVQ_STRIP) {                            \
         prefetch_strip(&ahead);                                                                    \
-        strip(kind, row, slope, ranks, band.distances + j, band.classes + j, band.alarm_costs + j, \
+        strip(kind, row, slope, ranks, distances + j, band.classes + j, band.alarm_costs + j,      \
               sums + n_slots * band.stride + j, sums + row.side[0].slot * band.stride + j,         \
               sums + row.side[1].slot * band.stride + j);                                          \
     }
@@ -196,7 +202,7 @@ INLINE void scan_swaps(const mlvq_scan *scan, ptrdiff_t begin, ptrdiff_t end, vo
     ptrdiff_t stride = padded_width(end - begin), n_rows = scan->candidates->n_rows;
     float *floats = scratch;
     scan_band band = {begin, end, stride, scratch, floats + stride, floats + 2 * stride,
-                      floats + 3 * stride};
+                      floats + (2 + TILE_ROWS) * stride};
     for (ptrdiff_t j = 0; j < stride; j++) {
         int32_t c = band.classes[j] = scan->candidate_class[MIN(begin + j, end - 1)];
         band.alarm_costs[j] =

@@ -4,7 +4,7 @@
 
 size_t mlvq_scan_scratch(ptrdiff_t n_slots, ptrdiff_t width)
 {
-    return (size_t)((3 + 2 * (n_slots + 1)) * padded_width(width)) * sizeof(float);
+    return (size_t)((2 + TILE_ROWS + 2 * (n_slots + 1)) * padded_width(width)) * sizeof(float);
 }
 
 /* The cost of a unit of membership that an object of class `label` has in class c. */

@@ -7,7 +7,7 @@
 /* In float, no dissimilarity is less than this, so a quotient of two is never 0 / 0. */
 #define NEAR 1e-30f
 
-enum { STRIP_BYTES = MLVQ_STRIP * sizeof(long double) };
+enum { STRIP_BYTES = MLVQ_STRIP * sizeof(long double), TILE_ROWS = 64 };
 
 INLINE float float_of_half(uint16_t half)
 {
@@ -111,6 +111,46 @@ INLINE void read_band(const mlvq_matrix *matrix, ptrdiff_t row, ptrdiff_t begin,
     }
 }
 
+INLINE int is_by_column(const mlvq_matrix *matrix)
+{
+    return matrix->row_stride == matrix->cell_size && matrix->column_stride != matrix->cell_size;
+}
+
+/* Deal four quarters into one sequence. Done twice, this transposes sixteen rows, by the shuffles
+ * that compilers know how to vectorise. */
+INLINE void interleave(const float *restrict in, float *restrict out)
+{
+    enum { QUARTER = 4 * TILE_ROWS };
+    for (int i = 0; i < QUARTER; i++)
+        for (int part = 0; part < 4; part++)
+            out[4 * i + part] = in[part * QUARTER + i];
+}
+
+/* What read_band would give for up to TILE_ROWS rows of a column-major matrix, `stride` apart.
+ * It reads down sixteen columns at a time, where the cells lie side by side, and turns them. */
+INLINE void read_turned(const mlvq_matrix *matrix, ptrdiff_t first, ptrdiff_t n_rows,
+                        ptrdiff_t begin, ptrdiff_t end, float *tile, ptrdiff_t stride)
+{
+    mlvq_matrix turned = *matrix;
+    turned.n_rows = matrix->n_columns, turned.row_stride = matrix->column_stride;
+    turned.n_columns = matrix->n_rows, turned.column_stride = matrix->row_stride;
+    _Alignas(CACHE_LINE) float block[16 * TILE_ROWS] = {0}, half_turned[16 * TILE_ROWS];
+    ptrdiff_t width = (end - begin + MLVQ_STRIP - 1) / MLVQ_STRIP * MLVQ_STRIP;
+    for (ptrdiff_t j = 0; j < width; j += 16) {
+        for (ptrdiff_t k = 0; k < 16; k++) {
+            ptrdiff_t column = MIN(begin + j + k, end - 1);
+            uintptr_t ahead = (uintptr_t)cell_at(&turned, column, first) + 8 * turned.row_stride;
+            for (ptrdiff_t byte = 0; byte <= n_rows * turned.cell_size; byte += CACHE_LINE)
+                PREFETCH((const void *)(ahead + byte));
+            read_band(&turned, column, first, first + n_rows, block + k * TILE_ROWS);
+        }
+        interleave(block, half_turned);
+        interleave(half_turned, block);
+        for (ptrdiff_t i = 0; i < n_rows; i++)
+            memcpy(tile + i * stride + j, block + 16 * i, 16 * sizeof *tile);
+    }
+}
+
 /* Whole strips, and a line more so that rows of this width do not collide in the cache. */
 INLINE ptrdiff_t padded_width(ptrdiff_t width)
 {
@@ -133,10 +173,7 @@ INLINE prefetcher prefetcher_below(const mlvq_matrix *matrix, ptrdiff_t row, ptr
         uintptr_t rows_ahead = end - begin > 512 ? 1 : 4;
         return (prefetcher){here + rows_ahead * down, CACHE_LINE, matrix->cell_size};
     }
-    /* Column-major: a cache line serves eight rows or more, so the lanes take turns. */
-    uintptr_t across = (uintptr_t)matrix->column_stride;
-    uintptr_t first = here + 32 * down + (uintptr_t)(row % 8) * across;
-    return (prefetcher){first, 8 * across, MLVQ_STRIP / 8};
+    return (prefetcher){0, 0, 0}; /* read_turned looks ahead for itself */
 }
 
 INLINE void prefetch_strip(prefetcher *ahead)

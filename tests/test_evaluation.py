@@ -159,7 +159,7 @@ def test_auto_and_the_tuned_knn_hold_out_groups_and_routing_passes_them():
     X, y, groups = subjects(40, seed=3)
     model = MedianLVQ("auto", metric="euclidean", random_state=0)
     with config_context(enable_metadata_routing=True):
-        options = {"cv": GroupKFold(2), "params": {"groups": groups}, "return_estimator": True}
+        options = {"cv": GroupKFold(3), "params": {"groups": groups}, "return_estimator": True}
         fitted = cross_validate(model.set_fit_request(groups=True), X, y, **options)["estimator"]
     assert max(own.validation_curve_["objective"][-1] for own in fitted) < 0.6
     assert model.fit(X, y).validation_curve_["objective"][-1] > 0.8

@@ -32,7 +32,8 @@ from medlvq._util.typing import Array, Codes, Floats, Indices
 from medlvq.proximity._cached import as_proximity
 from medlvq.proximity._values import check_values
 
-N_KNOWN = 6
+N_KNOWN = 6  # objects, in `known_values_`
+_FEWEST_FOR_THREADS = 1800
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,9 @@ def read_training(
             sources.append(MetricSource(proximity, objects, objects, *resources, name=name))
     if groups is not None:
         groups = encode_groups(aligned_rows(groups, axis, "groups"), len(codes))
+    # Threads gain a small search little, and cost it much when the machine is busy.
+    if model.n_threads is None and len(codes) < _FEWEST_FOR_THREADS:
+        n_threads = 1
     outliers = np.zeros(len(codes), dtype=bool)
     few, known = np.ix_(*[inspection.sample_of(len(codes), N_KNOWN)] * 2), None
     if matrices := [source.matrix for source in sources if isinstance(source, MatrixSource)]:

@@ -45,7 +45,9 @@ def inspect(values: Array, own_rows: Indices, metric: FittedMetric) -> Array:
     if not is_halved and (metric.proximity is None or metric.proximity._is_users):
         _warn_if_reversed(values, own_rows, metric)
     # The median ignores any outliers among the columns, and the quantile those among the rows.
-    remoteness = np.median(metric.dissimilarities(values) / 2, axis=1)
+    remoteness = np.median(
+        metric.dissimilarities(values[:, sample_of(len(own_rows), 7)]) / 2, axis=1
+    )
     usual = np.quantile(remoteness, 0.8, method="lower")
     return (remoteness / _FAR > usual) & (usual > 0) & (not is_halved)
 

@@ -61,7 +61,9 @@ cdef class Scan:
             &self.cache.c, &self.loss, <mlvq_scan_row *>self.rows.part(0), &self.removals[0, 0],
             &candidates.c, &classes[0], depth, &changes[0, 0, 0],
         )
-        cdef Py_ssize_t width = band_width(n_columns, self.cache.n_threads, 2048)
+        # A column-major matrix is read in tiles, which must fit in the cache.
+        cdef Py_ssize_t widest = 2048 if candidates.c.column_stride == candidates.c.cell_size else 256
+        cdef Py_ssize_t width = band_width(n_columns, self.cache.n_threads, widest)
         cdef Py_ssize_t n_bands = ceil_div(n_columns, width)
         cdef int n_threads = team(self.cache.n_threads, n_bands, candidates.size() / 16)
         cdef Py_ssize_t n_slots = self.cache.slots.c.n_slots

@@ -64,7 +64,10 @@ class Linear(Head):
 
     def scores(self, features: Floats) -> Floats:
         # Unlike BLAS, einsum sums each row the same way whatever the batch and the threads.
-        scores = np.einsum("ij,kj->ik", features, np.ascontiguousarray(self.coef)) + self.intercept
+        scores = (
+            np.einsum("ij,kj->ik", *map(np.ascontiguousarray, (features, self.coef)))
+            + self.intercept
+        )
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def reasons(self, features: Floats, predicted: Indices) -> tuple[Indices, Floats]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -30,16 +30,14 @@ def is_likely_id_heading(text: str) -> bool:
     return is_id_heading(text) or bool(_LIKELY_ID_HEADING.fullmatch(text.strip()))
 
 
-def unique_ids(ids_by_line: Iterable[tuple[int, str]]) -> pd.Index:
+def unique_ids(lines: Sequence[int], texts: Sequence[str]) -> pd.Index:
     """Return the tidied ids, refusing an empty or repeated one."""
-    line_of: dict[str, int] = {}
-    for line, text in ids_by_line:
-        name = tidy(text)
+    ids = pd.Index(list(map(str.strip if "".join(texts).isascii() else tidy, texts)), dtype=str)
+    if (is_faulty := ids.duplicated() | (ids == "")).any():
+        name, line = ids[at := is_faulty.argmax()], lines[at]
         if not name:
             raise ValueError(f"line {line} has an empty id; fill it in or remove it")
-        if name in line_of:
-            first = line_of[name]
-            place = f"line {line}" if first == line else f"lines {first} and {line}"
-            raise ValueError(f"the id {quoted(name)} appears twice, on {place}; rename or drop one")
-        line_of[name] = line
-    return pd.Index(list(line_of), dtype=str)
+        first = lines[(ids == name).argmax()]
+        place = f"line {line}" if first == line else f"lines {first} and {line}"
+        raise ValueError(f"the id {quoted(name)} appears twice, on {place}; rename or drop one")
+    return ids

@@ -120,7 +120,11 @@ class Samples:
         header, rows, id_at = self._header, self._rows, self._id_at
         with naming_file(self._path):
             label_at = _label_column(header, id_at, column)
-            ids = None if id_at is None else unique_ids((row.line, row.cell(id_at)) for row in rows)
+            ids = (
+                None
+                if id_at is None
+                else unique_ids([row.line for row in rows], self._cells(id_at))
+            )
             cells = [row.cell(label_at) for row in rows]
             if not any(map(str.strip, cells)):
                 raise ValueError(f"the column {quoted(header[label_at])} is empty; choose another")

@@ -75,7 +75,7 @@ def read_phylip(lines: Iterator[Line], dialect: Dialect) -> pd.DataFrame:
 
     shape = closest_shape([len(row.values) for row in rows], count)
     check_lengths(rows, shape)
-    ids = unique_ids((row.line, row.id) for row in rows)
+    ids = unique_ids([row.line for row in rows], [row.id for row in rows])
     places = [row.place() for row in rows]
     matrix = stack(rows, shape)
     has_diagonal = complete_square(matrix)

@@ -1,10 +1,13 @@
 """Tables and triangles, with or without a header and an id on each row."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from statistics import mode
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from medlvq._util.messages import quoted
 from medlvq.io._dialect import Dialect
@@ -24,6 +27,9 @@ from medlvq.io._shape import (
     stack,
 )
 
+_ROWS_BEYOND_A_SQUARE = 10
+_BATCH_CELLS = 2**18
+
 
 def read_table(
     lines: Iterator[Line], dialect: Dialect, has_header: bool, has_row_ids: bool
@@ -37,13 +43,25 @@ def read_table(
         name, values = _read_row(line, dialect, has_row_ids)
         rows.append(Row(line[0], name, store.keep(values)))
         check_matrix_size(len(rows), len(rows[-1].values))
+        # With more equal rows than a square or a triangle could have, the rest is read in bulk.
+        if len(rows) == len(values) + _ROWS_BEYOND_A_SQUARE and {
+            len(row.values) for row in rows
+        } == {len(values)} != {0}:
+            columns = (
+                _column_ids(header, header_line[0], _checked_shape(rows), has_row_ids)
+                if has_header
+                else None
+            )
+            return _read_tall(rows, lines, dialect, has_row_ids, columns)
     if not any(len(row.values) for row in rows):
         raise ValueError("there are no rows of values; export the matrix again")
 
     _restore_omitted_row(rows, header, has_row_ids)
     shape = _checked_shape(rows)
     columns = _column_ids(header, header_line[0], shape, has_row_ids) if has_header else None
-    index = unique_ids((row.line, row.id) for row in rows) if has_row_ids else None
+    index = (
+        unique_ids([row.line for row in rows], [row.id for row in rows]) if has_row_ids else None
+    )
     places = [row.place() for row in rows]
     matrix, has_diagonal = stack(rows, shape), True
 
@@ -59,6 +77,41 @@ def read_table(
         matrix, places, None if columns is None else list(columns), is_lower=shape.name == "lower"
     )
     return as_table(matrix, index, columns, has_diagonal=has_diagonal)
+
+
+def _read_tall(
+    top: list[Row], lines: Iterator[Line], dialect: Dialect, has_ids: bool, columns: pd.Index | None
+) -> pd.DataFrame:
+    width, skip = len(top[0].values), int(has_ids)
+    names, numbers, blocks = (
+        [row.id for row in top],
+        [row.line for row in top],
+        [_checked(top, width, columns)],
+    )
+    while batch := list(islice(lines, _BATCH_CELLS // width + 1)):
+        cells, block = dialect.split(batch), None
+        if (pc.list_value_length(cells).to_numpy() == skip + width).all():
+            with suppress(ValueError):
+                block = dialect.numbers(pc.list_slice(cells, skip).flatten(), str).reshape(
+                    -1, width
+                )
+        if block is None or not np.isfinite(block).all():  # Row by row, a fault gets its place.
+            block = _checked(
+                [Row(line[0], *_read_row(line, dialect, has_ids)) for line in batch], width, columns
+            )
+        blocks.append(block)
+        numbers += [number for number, _ in batch]
+        names += pc.list_element(cells, 0).to_pylist() if has_ids else []
+        check_matrix_size(len(numbers), width)
+    index = unique_ids(numbers, names) if has_ids else None
+    return pd.DataFrame(np.concatenate(blocks), index=index, columns=columns, copy=False)
+
+
+def _checked(rows: list[Row], width: int, columns: pd.Index | None) -> np.ndarray:
+    check_lengths(rows, Shape("full", np.full(len(rows), width)))
+    block, places = np.array([row.values for row in rows]), [row.place() for row in rows]
+    refuse_missing_values(block, places, None if columns is None else list(columns), is_lower=False)
+    return block
 
 
 def _read_row(line: Line, dialect: Dialect, has_id: bool) -> tuple[str, np.ndarray]:
@@ -139,4 +192,4 @@ def _column_ids(header: list[str], line: int, shape: Shape, has_row_ids: bool) -
             f"the header on line {line} names {len(names):,} columns but the rows fill "
             f"{shape.width:,}; check that the file is whole, and remove that line if it is a title"
         )
-    return unique_ids((line, name) for name in names)
+    return unique_ids([line] * len(names), names)

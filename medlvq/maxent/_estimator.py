@@ -199,16 +199,17 @@ class MedianMaxEnt(TunedClassifier):
         with serial_blas():
             selection = Selection(logistic)
             screener = Screener(candidates, logistic, rng, training.n_threads)
-            for step, _ in enumerate(selection.grow(screener, size), start=1):
-                progress.show(step / (2 * size), "adding prototypes")
+            for _ in selection.grow(screener, size):
+                progress.show(len(selection.keys) / (2 * size), "adding prototypes")
             # One fresh sample only: a further pass would cost as much as the whole search so far.
             if sampler.n_redraws:
                 del candidates, screener
                 candidates = sampler.redraw(np.array(selection.keys))
                 screener = Screener(candidates, logistic, rng, training.n_threads)
             for step, _ in enumerate(selection.revise(screener), start=size + 1):
-                progress.show(step / (2 * size), "picking each again")
+                progress.show(step / (2 * size + 1), "picking each again")
             selection.polish()
+            progress.show(1)
 
         keys, order = np.sort(selection.keys), np.argsort(selection.keys)
         features = Features("dissimilarities", *screener.moments(keys))
@@ -275,15 +276,28 @@ def _fit_fold(
 ) -> Iterator[Floats]:
     """For validation: all objects' scores after each pick."""
     return _grow(
-        penalty, seed, size, fold, candidates.for_fold(fold.weights), indicators(fold.codes)
+        penalty,
+        seed,
+        size,
+        fold,
+        candidates.for_fold(fold.weights),
+        indicators(fold.codes),
+        singly=True,
     )
 
 
 def _grow(
-    penalty: float, seed: int, size: int, fold: Problem, candidates: Candidates, targets: Floats
+    penalty: float,
+    seed: int,
+    size: int,
+    fold: Problem,
+    candidates: Candidates,
+    targets: Floats,
+    *,
+    singly: bool = False,
 ) -> Iterator[Floats]:
     logistic, n_threads = Logistic(targets, fold.weights, penalty), thread_count(fold.n_threads)
     with serial_blas():
         screener = Screener(candidates, logistic, np.random.default_rng(seed), n_threads)
-        for fit in Selection(logistic).grow(screener, size):
+        for fit in Selection(logistic).grow(screener, size, singly=singly):
             yield fit.coef @ fit.design

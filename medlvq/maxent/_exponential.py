@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq
 
 from medlvq._util.typing import Floats
 
@@ -70,9 +70,23 @@ def _solve(mean_at: Callable[[float], float], target: float, solver: str) -> flo
 
     if solver == "brent":
         return math.sinh(brentq(miss, -_REACH, _REACH, xtol=1e-14))
-    # The coarse grid gives the simplex a start on the slope that leads to the root.
-    grid = np.arange(-_REACH, _REACH, 2.0)
-    above = next((x for x in grid[::-1] if miss(x) > 0), grid[0])
-    options = {"initial_simplex": [[above], [above + 1]], "xatol": 1e-11, "fatol": 1e-11}
-    result = minimize(lambda x: abs(miss(x[0])), [above], method="Nelder-Mead", options=options)
-    return math.sinh(result.x[0])
+    # On an interval the rate is within a few percent of this, which gives the simplex its start.
+    start = math.asinh((1 - 2 * target) * (1 + 2 * target**2) / (target * (1 - target)))
+    return math.sinh(_nelder_mead(lambda x: abs(miss(x)), start, start + 0.02))
+
+
+def _nelder_mead(loss: Callable[[float], float], a: float, b: float) -> float:
+    """The simplex method on a line, where SciPy's takes thirty times as long as its evaluations."""
+    (f_best, best), (f_worst, worst) = sorted([(loss(a), a), (loss(b), b)])
+    while abs(best - worst) > 1e-11:
+        step = best - worst
+        f_new, new = loss(best + step), best + step  # the reflection
+        if f_new < f_best:
+            f_new, new = min((f_new, new), (loss(best + 2 * step), best + 2 * step))
+        else:  # a contraction, to the outside if the reflection is no worse than the worst
+            new = best + (step if f_new < f_worst else -step) / 2
+            f_new = loss(new)
+        if f_new < f_best:
+            best, f_best, new, f_new = new, f_new, best, f_best
+        worst, f_worst = new, f_new
+    return best

@@ -14,6 +14,7 @@ from medlvq._util.arrays import row_blocks
 from medlvq._util.typing import Codes, Floats
 
 _MOST_STEPS = 100
+MANY_COEFFICIENTS = 256  # beyond this, all classes share one Hessian wherever a rough one will do
 
 
 def cached_blocks(design: Floats) -> Iterator[slice]:
@@ -40,6 +41,7 @@ class Logistic:
 
     def __init__(self, targets: Floats, weights: Floats, penalty: float) -> None:
         self.targets, self.weights, self.penalty = targets, weights, penalty
+        self._last: tuple[Fit | None, Floats] = None, np.empty(0)
 
     def intercept_only(self) -> Fit:
         shares = self.targets @ self.weights / self.weights.sum()
@@ -81,6 +83,12 @@ class Logistic:
         least = 1e-12 * (hessian.diagonal().max() + self.penalty)
         return hessian + np.diag(self._ridge(design) + least)
 
+    def mean_hessian(self, fit: Fit) -> Floats:
+        """With the classes' mean curvatures. The screen and the next refit both need it."""
+        if self._last[0] is not fit:
+            self._last = fit, self.hessian(fit.design, self.curvatures(fit).mean(axis=0))
+        return self._last[1]
+
     def _ridge(self, design: Floats) -> Floats:
         ridge = np.full(len(design), self.penalty)
         ridge[0] = 0
@@ -109,17 +117,23 @@ class Logistic:
         change times w, summed against X, plus the ridge. Conjugate gradients need nothing else.
         """
         design, p = fit.design, fit.probabilities
-        blocks = np.array([self.hessian(design, curvature) for curvature in self.curvatures(fit)])
-        if len(blocks) == 1:
-            return np.linalg.solve(blocks[0], slope[0])[None]
+        if len(p) == 1:
+            return np.linalg.solve(self.mean_hessian(fit), slope[0])[None]
 
-        # The blocks H[c, c] are the preconditioner. A shift common to all classes changes no
-        # probability, so H is singular along it, and it is taken out of every direction.
-        inverses, ridge = np.linalg.inv(blocks), self._ridge(design)
+        # The blocks H[c, c] are the preconditioner, or where they would cost more than they save,
+        # their mean. A shift common to all classes changes no probability, so H is singular along
+        # it, and it is taken out of every direction.
+        if is_shared := slope.size > MANY_COEFFICIENTS:
+            inverses = np.linalg.inv(self.mean_hessian(fit))
+        else:
+            inverses = np.linalg.inv([self.hessian(design, own) for own in self.curvatures(fit)])
+        ridge = self._ridge(design)
         step, residual = np.zeros_like(slope), slope - slope.mean(axis=0)
         direction, norm, first_norm = np.zeros_like(slope), np.inf, None
         for _ in range(50):
-            preconditioned = (inverses @ residual[:, :, None])[:, :, 0]
+            preconditioned = (
+                residual @ inverses if is_shared else (inverses @ residual[:, :, None])[:, :, 0]
+            )
             preconditioned -= preconditioned.mean(axis=0)
             norm, previous_norm = (residual * preconditioned).sum(), norm
             first_norm = first_norm or norm

@@ -40,14 +40,57 @@ class Screener:
     def best(self, fit: Fit, taken: list[int]) -> tuple[int, Floats]:
         """The key of the best candidate in the pool that is not `taken`, and its feature."""
         pool = self._pool
-        scores = self._screen(pool, fit)
-        scores[~pool.allowed | np.isin(pool.keys, taken)] = -np.inf
-        columns = np.argsort(-scores, kind="stable")[:_SHORT_LIST]
-        columns = np.sort(columns[scores[columns] > -np.inf])
-        features = self._standardised(pool, columns)[0]
+        columns, features = self._short_list(fit, taken, _SHORT_LIST)
         exact = self._exact_scores(fit, features)
         best = int((exact >= exact.max() * (1 - 1e-9)).argmax())  # ties go to the lowest key
         return int(pool.keys[columns[best]]), features[best]
+
+    def best_block(self, fit: Fit, taken: list[int], count: int) -> tuple[list[int], Floats]:
+        """`count` picks without a refit between them, from a short list.
+
+        The curvatures are held, and shared by the classes, so the loss is a quadratic. Taking a
+        feature then changes every other's g and h by one step of a Cholesky factorisation.
+        """
+        columns, features = self._short_list(
+            fit, taken, _SHORT_LIST * (1 if count == 1 else 2 * count)
+        )
+        curvature, residuals = self._shared(fit)
+        weighted = features * curvature
+        overlap = fit.design @ weighted.T
+        left = weighted @ features.T - overlap.T @ np.linalg.solve(
+            self._logistic.mean_hessian(fit), overlap
+        )
+        slopes, curves, picks = residuals @ features.T, left.diagonal().copy(), []
+        factor = np.zeros((count, len(columns)))
+        for row in factor[: len(columns)]:
+            sizes = np.maximum(curves, 0) + self._logistic.penalty
+            scores = np.square(slopes).sum(axis=0) / sizes
+            scores[picks] = -1
+            picks.append(pick := int((scores >= scores.max() * (1 - 1e-9)).argmax()))
+            row[:] = (left[pick] - factor[:, pick] @ factor) / np.sqrt(sizes[pick])
+            slopes -= np.outer(slopes[:, pick] / np.sqrt(sizes[pick]), row)
+            curves -= row**2
+        return self._pool.keys[columns[picks]].tolist(), features[picks]
+
+    def _short_list(self, fit: Fit, taken: list[int], size: int) -> tuple[Indices, Floats]:
+        pool = self._pool
+        scores = self._screen(pool, fit)
+        scores[~pool.allowed | np.isin(pool.keys, taken)] = -np.inf
+        columns = np.argsort(-scores, kind="stable")[:size]
+        columns = np.sort(columns[scores[columns] > -np.inf])
+        return columns, self._standardised(pool, columns)[0]
+
+    def _shared(self, fit: Fit) -> tuple[Floats, Floats]:
+        """The classes' mean curvatures, and their residuals, each scaled to make up for that.
+
+        A class that curves k times as much as the mean has its slope divided by root k.
+        """
+        curvatures, residuals = self._logistic.curvatures(fit), self._logistic.residuals(fit)
+        by_class = curvatures.mean(axis=1)
+        # Residuals that sum to 0 give the same slope however roughly a column is centred.
+        residuals -= residuals.sum(axis=1, keepdims=True) * self._shares
+        residuals *= np.sqrt((by_class.mean() + 1e-300) / (by_class + 1e-300))[:, None]
+        return curvatures.mean(axis=0), residuals
 
     def sweep(self, fit: Fit) -> None:
         """Fill the pool: half with the best of all candidates, and half with a sample.
@@ -88,7 +131,11 @@ class Screener:
         for slope, curvature in zip(slopes, self._logistic.curvatures(fit), strict=True):
             weighted = features * curvature
             overlap = fit.design @ weighted.T
-            hessian = self._logistic.hessian(fit.design, curvature)
+            hessian = (
+                self._logistic.mean_hessian(fit)
+                if len(slopes) == 1
+                else self._logistic.hessian(fit.design, curvature)
+            )
             explained = (overlap * np.linalg.solve(hessian, overlap)).sum(axis=0)
             left = np.maximum((weighted * features).sum(axis=1) - explained, 0)
             scores += slope**2 / (left + self._logistic.penalty)
@@ -105,17 +152,11 @@ class Screener:
         and the first two terms of h by s^2, which is the same as multiplying the ridge by s^2.
         """
         # 1. The classes share their mean curvatures W, so that one set of vectors serves them all.
-        # To make up for that, a class that curves k times as much has its slope divided by root k.
-        curvatures = self._logistic.curvatures(fit)
-        curvature, by_class = curvatures.mean(axis=0), curvatures.mean(axis=1)
-        residuals = self._logistic.residuals(fit)
-        # Residuals that sum to 0 give the same slope however roughly a column is centred.
-        residuals -= residuals.sum(axis=1, keepdims=True) * self._shares
-        residuals *= np.sqrt((by_class.mean() + 1e-300) / (by_class + 1e-300))[:, None]
+        curvature, residuals = self._shared(fit)
 
         # 2. The fixed vectors. Dividing by the largest weight keeps any weights within float32.
         unit, size = self._logistic.weights.max(), len(fit.design)
-        root = np.linalg.cholesky(self._logistic.hessian(fit.design, curvature) * unit)
+        root = np.linalg.cholesky(self._logistic.mean_hessian(fit) * unit)
         whitening = solve_triangular(root, np.eye(size), lower=True)
         vectors = self._blank_vectors(size + len(residuals))
         for objects in cached_blocks(fit.design):

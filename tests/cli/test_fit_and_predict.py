@@ -139,10 +139,10 @@ def test_formulas_stay_text_and_numbers_stay_numbers(command, matrix, samples):
     assert set(predicted["label"]) == {"-1", "'=A1"}
 
 
-def test_a_model_of_objects_is_described_but_not_served(command, matrix, samples):
+def test_a_model_of_vectors_from_python_is_served(command, matrix, samples):
     medlvq.save(medlvq.NearestMedoid(metric="cosine").fit(matrix, samples["kind"]), "m.json")
     assert "cosine" in command("info m.json").out
-    assert "reads only matrices" in command("predict m.json d.csv").error
+    assert list(table(command("predict m.json d.csv"))["label"]) == list(samples["kind"])
 
 
 def test_info_without_a_file_shows_versions(command):

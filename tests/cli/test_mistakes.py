@@ -69,7 +69,7 @@ def test_a_warning_is_one_line_however_many_folds_raise_it(command):
 
 
 def test_ctrl_c_ends_quietly(command, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(medlvq.MedianLVQ, "fit", interrupt)

@@ -45,7 +45,9 @@ STRING_FILES = [
     (
         "text",
         "t.tsv",
-        pd.DataFrame({"text": TEXTS, "id": list(TEXTS)}).to_csv(index=False, sep="\t"),
+        pd.DataFrame({"text": TEXTS, "id": {name: name for name in TEXTS}}).to_csv(
+            index=False, sep="\t"
+        ),
         True,
     ),
 ]
