@@ -17,7 +17,7 @@ from medlvq._util.checks import check_count, check_rows, is_option, is_whole, re
 from medlvq._util.typing import Codes, Floats, Indices
 
 _MOST_REDRAWS = 3
-_LANDMARKS = 3000  # the time of a kernel model grows with the cube of this
+_MOST_EXACT = 3000  # objects that a kernel model keeps all of; its time grows with their cube
 _BYTES_PER_PAIR = 80  # of landmarks: ten square matrices of float64
 
 
@@ -49,12 +49,11 @@ class CandidateSampler:
     def draw_landmarks(self, spec: Any) -> Candidates:
         """The columns of a kernel model, which works on square matrices of their number."""
         if is_option(spec, "auto"):
-            affordable = min(
-                source.n_affordable(self._budget, _LANDMARKS) for source in self._sources
-            )
+            n_objects = np.count_nonzero(self._weights)
+            most = _MOST_EXACT if n_objects <= _MOST_EXACT else AUTO_CANDIDATES
+            affordable = min(source.n_affordable(self._budget, most) for source in self._sources)
             spec = max(
-                min(_LANDMARKS, affordable, affordable_landmarks()),
-                2 * (int(self._codes.max()) + 1),
+                min(most, affordable, affordable_landmarks()), 2 * (int(self._codes.max()) + 1)
             )
         rows = self._choose_rows(spec, 1)
         if not self._weights[rows].any():

@@ -94,12 +94,13 @@ class KernelFeatures(Features):
         return kernel(super().of(values, prototypes), self.widths, self.powers)
 
 
-def kernel(dissimilarities: Floats, width: Floats | float, power: Floats | float) -> Floats:
+def kernel(dissimilarities: Array, width: Floats | float, power: Floats | float) -> Array:
     """exp(-(d / width)^power) for a power of 1 or 2, with the exponent held above -20.
 
     Smaller values would add nothing, and their products are subnormal numbers, which are slow.
     """
     with np.errstate(over="ignore"):
         ratios = dissimilarities / width
-        np.square(ratios, out=ratios, where=np.equal(power, 2))
+        if np.any(is_squared := np.equal(power, 2)):
+            np.square(ratios, out=ratios, where=bool(np.all(is_squared)) or is_squared)
     return np.exp(np.negative(np.minimum(ratios, 20, out=ratios), out=ratios), out=ratios)

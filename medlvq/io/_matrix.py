@@ -88,7 +88,7 @@ def _read_text(path: Path, format: str | None, known: KnownIds | None) -> pd.Dat
             return read_phylip(lines, dialect)
         if layout.format == "pairs":
             return read_pairs(lines, dialect)
-        matrix = read_table(lines, dialect, *TABLES[layout.format])
+        matrix = read_table(path, lines, dialect, *TABLES[layout.format])
     if format is None and not certain:
         refuse_ids_read_as_values(matrix, layout.format, cells[layout.start :])
     if len(matrix) == len(matrix.columns) and matrix.index.equals(matrix.columns):

@@ -1,13 +1,11 @@
 """Tables and triangles, with or without a header and an id on each row."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from pathlib import Path
 from statistics import mode
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from medlvq._util.messages import quoted
 from medlvq.io._dialect import Dialect
@@ -26,13 +24,13 @@ from medlvq.io._shape import (
     refuse_missing_values,
     stack,
 )
+from medlvq.io._tall import read_plain, read_row, read_tall
 
 _ROWS_BEYOND_A_SQUARE = 10
-_BATCH_CELLS = 2**18
 
 
 def read_table(
-    lines: Iterator[Line], dialect: Dialect, has_header: bool, has_row_ids: bool
+    path: Path, lines: Iterator[Line], dialect: Dialect, has_header: bool, has_row_ids: bool
 ) -> pd.DataFrame:
     header_line = next(lines) if has_header else (0, "")
     header = [tidy(cell) for cell in dialect.cells(header_line)]
@@ -40,7 +38,7 @@ def read_table(
     rows: list[Row] = []
     store = RowStore()
     for line in lines:
-        name, values = _read_row(line, dialect, has_row_ids)
+        name, values = read_row(line, dialect, has_row_ids)
         rows.append(Row(line[0], name, store.keep(values)))
         check_matrix_size(len(rows), len(rows[-1].values))
         # With more equal rows than a square or a triangle could have, the rest is read in bulk.
@@ -52,7 +50,8 @@ def read_table(
                 if has_header
                 else None
             )
-            return _read_tall(rows, lines, dialect, has_row_ids, columns)
+            plain = read_plain(path, rows, dialect, has_row_ids, columns)
+            return read_tall(rows, lines, dialect, has_row_ids, columns) if plain is None else plain
     if not any(len(row.values) for row in rows):
         raise ValueError("there are no rows of values; export the matrix again")
 
@@ -77,53 +76,6 @@ def read_table(
         matrix, places, None if columns is None else list(columns), is_lower=shape.name == "lower"
     )
     return as_table(matrix, index, columns, has_diagonal=has_diagonal)
-
-
-def _read_tall(
-    top: list[Row], lines: Iterator[Line], dialect: Dialect, has_ids: bool, columns: pd.Index | None
-) -> pd.DataFrame:
-    width, skip = len(top[0].values), int(has_ids)
-    names, numbers, blocks = (
-        [row.id for row in top],
-        [row.line for row in top],
-        [_checked(top, width, columns)],
-    )
-    while batch := list(islice(lines, _BATCH_CELLS // width + 1)):
-        cells, block = dialect.split(batch), None
-        if (pc.list_value_length(cells).to_numpy() == skip + width).all():
-            with suppress(ValueError):
-                block = dialect.numbers(pc.list_slice(cells, skip).flatten(), str).reshape(
-                    -1, width
-                )
-        if block is None or not np.isfinite(block).all():  # Row by row, a fault gets its place.
-            block = _checked(
-                [Row(line[0], *_read_row(line, dialect, has_ids)) for line in batch], width, columns
-            )
-        blocks.append(block)
-        numbers += [number for number, _ in batch]
-        names += pc.list_element(cells, 0).to_pylist() if has_ids else []
-        check_matrix_size(len(numbers), width)
-    index = unique_ids(numbers, names) if has_ids else None
-    return pd.DataFrame(np.concatenate(blocks), index=index, columns=columns, copy=False)
-
-
-def _checked(rows: list[Row], width: int, columns: pd.Index | None) -> np.ndarray:
-    check_lengths(rows, Shape("full", np.full(len(rows), width)))
-    block, places = np.array([row.values for row in rows]), [row.place() for row in rows]
-    refuse_missing_values(block, places, None if columns is None else list(columns), is_lower=False)
-    return block
-
-
-def _read_row(line: Line, dialect: Dialect, has_id: bool) -> tuple[str, np.ndarray]:
-    """Return the id, and the values without the blanks at their end."""
-    number, skip = line[0], int(has_id)
-    cells = dialect.row(line)
-    name = tidy(cells[0].as_py()) if has_id and len(cells) else ""
-    values = dialect.numbers(cells[skip:], lambda at: f"line {number}, cell {at + skip + 1}")
-    if len(values) and np.isnan(values[-1]):
-        given = np.flatnonzero(~np.isnan(values))
-        values = values[: given[-1] + 1 if len(given) else 0]
-    return name, values
 
 
 def _restore_omitted_row(rows: list[Row], header: list[str], has_row_ids: bool) -> None:

@@ -37,8 +37,9 @@ class KernelMaxEnt(TunedClassifier):
         The log-odds above which the positive class is predicted, or a measure to tune it for. None
         tunes it for `objective`.
     candidates : "auto", "all", int or array-like of rows, default="auto"
-        The landmarks, which are the objects that the model keeps. "auto" is up to 3,000, rare
-        classes favoured, within scikit-learn's ``working_memory``. All objects are learned from.
+        The landmarks, which are the objects that the model keeps. "auto" is all of up to 3,000,
+        and 2,000 of more, rare classes favoured, within scikit-learn's ``working_memory``.
+        All objects are learned from.
     random_state : int, generator or None, default=None
         For the sample of landmarks. With a seed, the model is the same for any number of threads.
     n_threads : int, default=None

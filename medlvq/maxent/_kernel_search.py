@@ -1,5 +1,6 @@
 """The kernel model: for each metric a tuned ridge regression, and then one stack of them all."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
+from medlvq._columns.sampling import balanced_sample
 from medlvq._predictor.prototypes import kernel
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
@@ -20,6 +22,7 @@ _SHAPES = ((1, 1.0), (2, 1.0), (2, 0.5), (1, 0.25))
 _NARROW_SHAPE = (2, 0.25)  # for many classes, each of which takes up less room
 _RIDGES = 10 ** np.arange(-3, 1.6, 0.5)
 _FIRST_RIDGE = 5  # a place among them
+_MOST_TO_TUNE = 1600  # objects
 _LEAST_GAIN = 0.5  # of total log-loss, for which another ridge is worth trying
 _ASYMMETRY = 1e-4  # relative to the median dissimilarity; less than this is rounding
 
@@ -91,6 +94,7 @@ class _MetricSearch:
         self._landmarks = np.searchsorted(rows, self._keys % candidates.n_objects)
         codes, weights = problem.codes[rows], problem.weights[rows] / problem.weights[rows].mean()
         self.labels, self.weights = indicators(codes), weights
+        self._codes, self._n_threads = codes, problem.n_threads
         self._groups = None if problem.groups is None else problem.groups[rows]
 
         # Weights of one over the root of the class's size let a rare class shape the fit more,
@@ -103,54 +107,68 @@ class _MetricSearch:
         square = self.read(self._rows[self._landmarks])
         sample = square[:: -(-len(square) // 500)]
         unit = float(np.median(sample[sample > 0])) if sample.any() else 1.0
-        # A fit to the square is final only if it has seen every value as prediction will.
-        is_final = (
-            len(square) == len(self._rows) and np.abs(square - square.T).max() <= _ASYMMETRY * unit
-        )
-        square = square / 2 + square.T / 2
-        if like is None:
-            power, width, ridge, fit = self._tune(square, unit)
-        else:
+        if like:
             power, width, ridge = like.power, like.width, like.ridge
-            if is_final:
-                fit = DualRidge(
-                    kernel(square, width, power), self._targets, self._balanced, self._groups
-                ).fit(ridge)
-        if not is_final:
-            read, square = partial(self._kernel, width, power), kernel(square, width, power)
-            fit = landmark_ridge(read, square, self._targets, self._balanced, self._groups, ridge)
+        else:
+            power, share, ridge = self._tune(square, unit)
+            width = share * unit
+        asymmetry = square - square.T
+        # The quicker dual form serves only if the square has every value as prediction will see it.
+        is_whole = len(square) == len(self._rows) and asymmetry.max() <= _ASYMMETRY * unit
+        asymmetry /= 2
+        square = kernel(np.subtract(square, asymmetry, out=asymmetry), width, power)
+        problem = self._targets, self._balanced, self._groups
+        if is_whole:
+            fit = DualRidge(square, *problem).fit(ridge)
+        else:
+            fit = landmark_ridge(partial(self._kernel, width, power), square, *problem, ridge)
         return MetricFit(self._keys, power, width, ridge, fit)
 
-    def _tune(self, square: Floats, unit: float) -> tuple[int, float, float, RidgeFit]:
-        """The best shape at the first ridge, and then the best ridge for it, by going downhill."""
-        own = self._landmarks
-        targets, balanced = self._targets[:, own], self._balanced[own]
-        groups = None if self._groups is None else self._groups[own]
+    def _tune(self, square: Floats, unit: float) -> tuple[int, float, float]:
+        """The best shape at the first ridge, and then the best ridge for it, by going downhill.
 
-        def trial(solver: DualRidge, step: int) -> tuple[float, RidgeFit]:
-            fit = solver.fit(_RIDGES[step])
-            return calibrate(fit.held_out[None], self.labels[:, own], self.weights[own]).loss, fit
+        Only a choice comes of it, so float32 and a sample of the landmarks are enough.
+        """
+        places = np.sort(
+            balanced_sample(self._codes[self._landmarks], _MOST_TO_TUNE, np.random.default_rng(0))
+        )
+        with np.errstate(over="ignore"):
+            ratios = np.minimum(square[np.ix_(places, places)] / unit, 1e9).astype(np.float32)
+        ratios, own = (ratios + ratios.T) / 2, self._landmarks[places]
+        problem = (
+            self._targets[:, own],
+            self._balanced[own],
+            None if self._groups is None else self._groups[own],
+        )
 
-        lowest = np.inf
-        for shape in _SHAPES + (_NARROW_SHAPE,) * (len(targets) > 1):
-            other = DualRidge(kernel(square, shape[1] * unit, shape[0]), targets, balanced, groups)
-            loss, other_fit = trial(other, _FIRST_RIDGE)
-            if loss < lowest - 1e-6:
-                lowest, (power, share), solver, fit = loss, shape, other, other_fit
-        step = _FIRST_RIDGE
+        def loss_of(solver: DualRidge, step: int) -> float:
+            scores = solver.fit(float(_RIDGES[step])).held_out[None]
+            return calibrate(scores, self.labels[:, own], self.weights[own]).loss
+
+        def trial(shape: tuple[int, float]) -> tuple[float, DualRidge]:
+            solver = DualRidge(kernel(ratios, shape[1], shape[0]), *problem)
+            return loss_of(solver, _FIRST_RIDGE), solver
+
+        shapes = _SHAPES + (_NARROW_SHAPE,) * (len(self.labels) > 1)
+        with ThreadPoolExecutor(self._n_threads) as pool:
+            losses, solvers = zip(
+                *(pool.map if self._n_threads > 1 else map)(trial, shapes), strict=True
+            )
+        best = int(np.argmax(np.array(losses) <= min(losses) + 0.01))  # a tie goes to the first
+        lowest, step = losses[best], _FIRST_RIDGE
         for direction in (1, -1):
             while 0 <= step + direction < len(_RIDGES):
-                loss, other_fit = trial(solver, step + direction)
-                if loss > lowest - _LEAST_GAIN:
+                if (loss := loss_of(solvers[best], step + direction)) > lowest - _LEAST_GAIN:
                     break
-                lowest, step, fit = loss, step + direction, other_fit
+                lowest, step = loss, step + direction
             if step != _FIRST_RIDGE:
                 break
-        return power, share * unit, float(_RIDGES[step]), fit
+        return *shapes[best], float(_RIDGES[step])
 
     def read(self, rows: Indices) -> Floats:
         """The dissimilarities of some objects to the landmarks."""
-        values = self._values[np.ix_(rows, self._columns)]
+        is_all = len(self._columns) == self._values.shape[1]
+        values = self._values[rows] if is_all else self._values[np.ix_(rows, self._columns)]
         return self._metric.dissimilarities(self._metric.clean(values))
 
     def _kernel(self, width: float, power: int, objects: Indices) -> Floats:

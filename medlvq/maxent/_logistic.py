@@ -78,8 +78,13 @@ class Logistic:
     def hessian(self, design: Floats, curvature: Floats) -> Floats:
         """Of one class's coefficients. The least ridge keeps it regular when classes separate."""
         hessian = np.zeros((len(design), len(design)))
-        for objects in cached_blocks(design):
-            hessian += (design[:, objects] * curvature[objects]) @ design[:, objects].T
+        if len(design) > 48:  # a matrix times its own transpose takes half the arithmetic
+            for objects in row_blocks(design.T.shape, 2**19):
+                rooted = design[:, objects] * np.sqrt(curvature[objects])
+                hessian += rooted @ rooted.T
+        else:
+            for objects in cached_blocks(design):
+                hessian += (design[:, objects] * curvature[objects]) @ design[:, objects].T
         least = 1e-12 * (hessian.diagonal().max() + self.penalty)
         return hessian + np.diag(self._ridge(design) + least)
 

@@ -29,7 +29,7 @@ class RidgeFit:
 
 
 class DualRidge:
-    """For a symmetric kernel among all N objects, which it overwrites.
+    """For a symmetric kernel among all N objects, which it overwrites. It works in that dtype.
 
     With S = diag(root w) and G = (|S K S| + ridge I)^-1, the solution is b = G S t. Leaving object
     i out changes G by a matrix of rank one, and the residual of i becomes b[i] / (S G)[i, i]. For
@@ -39,14 +39,18 @@ class DualRidge:
     def __init__(
         self, kernel: Floats, targets: Floats, weights: Floats, groups: Indices | None = None
     ) -> None:
-        self._roots, self._targets, self._groups = np.sqrt(weights), targets, groups
+        self._roots, self._targets, self._groups = (
+            np.sqrt(weights).astype(kernel.dtype),
+            targets,
+            groups,
+        )
         kernel *= self._roots
         kernel *= self._roots[:, None]
         self._kernel = kernel
         self._spectrum: tuple[Floats, Floats] | None = None
 
     def fit(self, ridge: float) -> RidgeFit:
-        weighted = self._targets * self._roots
+        weighted = (self._targets * self._roots).astype(self._kernel.dtype)
         if self._spectrum is None and (root := self._inverse_root(ridge)) is not None:
             coef = dual = weighted @ root.T @ root
         else:
@@ -55,7 +59,7 @@ class DualRidge:
             inverses = 1 / (np.abs(values) + ridge)
             along = weighted @ vectors * inverses
             # New objects come with values of K, not of |K|, so their coefficients take the signs.
-            dual, coef = along @ vectors.T, along * np.where(values < 0, -1, 1) @ vectors.T
+            dual, coef = along @ vectors.T, np.where(values < 0, -along, along) @ vectors.T
             root = (vectors * np.sqrt(inverses)).T
         residuals = dual / np.einsum("ij,ij->j", root, root)  # in both cases G = root' root
         for group in _shared(self._groups):
@@ -67,12 +71,12 @@ class DualRidge:
     def _inverse_root(self, ridge: float) -> Floats | None:
         """L^-1 for G^-1 = L L', which is several times quicker to find than the eigenvectors.
 
-        Eigenvalues above -ridge / 2 keep their sign, since the ridge outweighs them. If there is a
-        lower one, the first factorisation fails and there is no result.
+        Negative eigenvalues that the ridge outweighs keep their sign. With a lower one the
+        factorisation fails, and there is no result.
         """
-        if _cholesky(self._kernel, ridge / 2) is None:
+        if (factor := _cholesky(self._kernel, ridge)) is None:
             return None
-        return lapack.dtrtri(_cholesky(self._kernel, ridge), lower=True, overwrite_c=True)[0]
+        return lapack.get_lapack_funcs("trtri", [factor])(factor, lower=True, overwrite_c=True)[0]
 
 
 def landmark_ridge(
@@ -146,5 +150,7 @@ def _cholesky(matrix: Floats, shift: float) -> Floats | None:
     """The lower factor of matrix + shift I, from its upper triangle; None if it is indefinite."""
     shifted = np.array(matrix.T, order="F")
     shifted[np.diag_indices(len(shifted))] += shift
-    factor, failure = lapack.dpotrf(shifted, lower=True, overwrite_a=True)
+    factor, failure = lapack.get_lapack_funcs("potrf", [shifted])(
+        shifted, lower=True, overwrite_a=True
+    )
     return None if failure else factor

@@ -60,7 +60,8 @@ class Screener:
         left = weighted @ features.T - overlap.T @ np.linalg.solve(
             self._logistic.mean_hessian(fit), overlap
         )
-        slopes, curves, picks = residuals @ features.T, left.diagonal().copy(), []
+        slopes, curves = residuals @ features.T, left.diagonal().copy()
+        picks: list[int] = []
         factor = np.zeros((count, len(columns)))
         for row in factor[: len(columns)]:
             sizes = np.maximum(curves, 0) + self._logistic.penalty

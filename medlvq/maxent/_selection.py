@@ -12,7 +12,7 @@ from medlvq.maxent._screening import Screener
 _ROUGH = 1e-4  # tolerance of the refits between picks
 _FINE = 1e-14
 _MOST_SINGLE_PICKS = 24  # a refit costs the square of the features, so larger models pick in blocks
-_MOST_TURNS = 20
+_MOST_TURNS = 16
 
 
 class Selection:
@@ -106,7 +106,5 @@ class Selection:
             else logistic.hessian(fit.design, logistic.curvatures(fit).sum(axis=0))
         )
         others = np.delete(np.arange(len(hessian)), places)
-        stand_ins = np.linalg.solve(
-            hessian[np.ix_(others, others)], hessian[np.ix_(others, places)]
-        )
+        stand_ins = np.linalg.solve(hessian[others][:, others], hessian[others][:, places])
         return fit.coef[:, others] + fit.coef[:, places] @ stand_ins.T

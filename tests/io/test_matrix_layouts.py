@@ -205,3 +205,24 @@ def test_files_longer_than_the_lines_that_decide_the_layout(write, layout):
     }[layout]()
     path = write(gzip.compress(text.encode(), compresslevel=1), "matrix.GZ")
     assert_matrix(read_matrix(path), ids, ids, frame.to_numpy())
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"sep": " "}, {"sep": ";", "decimal": ","}, {"index": False}, {"quoting": 2}]
+)
+@pytest.mark.parametrize("last_id", ["last", " é "])
+def test_a_tall_table_reads_as_a_short_one_does(write, options, last_id):
+    ids = [*(f"{i:03}" for i in range(99)), last_id]
+    table = pd.DataFrame(np.random.default_rng(0).random((100, 4)).round(5), ids, list("abcd"))
+    text = "A title\n\n" + table.to_csv(**options)
+    expected = table.reset_index(drop=True) if "index" in options else table.rename(index=str.strip)
+    pd.testing.assert_frame_equal(read_matrix(write(text)), expected)
+    cell = str(table.iloc[80, 1]).replace(".", options.get("decimal", "."))
+    for fault, cause in ("NA", "line 84.*missing"), ("x", "line 84.*not a number"):
+        with pytest.raises(ValueError, match=cause):
+            read_matrix(write(text.replace(cell, fault)))
+    if "index" not in options:
+        with pytest.raises(ValueError, match="'007' appears twice, on lines 11 and 103"):
+            read_matrix(
+                write("A title\n\n" + table.rename(index={last_id: "007"}).to_csv(**options))
+            )
