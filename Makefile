@@ -55,7 +55,7 @@ core-aarch64:
 	qemu-aarch64 build/test_core_aarch64
 
 bench: $(VENV)/with-bench
-	for name in quality paper speed scale reading; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in quality trust paper speed objects scale reading; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 clean:
 	rm -rf $(VENV) build dist wheelhouse *.egg-info medlvq/_native/*.so

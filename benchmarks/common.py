@@ -1,10 +1,11 @@
 """What the benchmarks share: the tasks, the timing problem, clocks and tables."""
 
 import os
+import runpy
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,16 @@ TWO_CLASSES = (
     "flare_c", "splice_ei", "tox21_ahr", "mammography",
     "oil_spill", "satimage_4", "ecoli_imu", "newsgroups_3",
 )  # fmt: skip
-MANY_CLASSES = ("protein", "newsgroups", "woody_plants")
+SECOND_SET = (
+    "sms_spam", "bace", "tox21_mmp", "abalone_old",
+    "yeast_me3", "splice_ie", "wafer", "aural_sonar",
+)  # fmt: skip
+MANY_CLASSES = ("protein", "newsgroups", "woody_plants", "medical_images", "cat_cortex")
+FIELD = (
+    "mol_bbbp", "mol_cyp2d6", "seq_amp", "seq_tcr_flu",
+    "ts_phalanges", "mic_gmhi_crc", "graph_nci1", "txt_banking_topup",
+)  # fmt: skip
+FIELD_MANY = ("ts_swedish_leaf", "seq_scop", "txt_surnames", "mic_country")
 FIGURES = Path(__file__).parent.parent / "build" / "figures"
 
 
@@ -27,6 +37,8 @@ class Fold(NamedTuple):
     y: np.ndarray
     D_test: np.ndarray  # test x training
     y_test: np.ndarray
+    task: str = ""
+    is_test: Any = None  # for each of the task's objects
 
 
 def has_tasks() -> bool:
@@ -38,24 +50,37 @@ def has_tasks() -> bool:
     return "MEDLVQ_SHARED" in os.environ
 
 
+def _path(name: str) -> Path:
+    return Path(
+        os.environ["MEDLVQ_SHARED"], "data", "field" * (name in FIELD + FIELD_MANY), f"{name}.npz"
+    )
+
+
 def load_task(name: str) -> dict[str, np.ndarray]:
-    return dict(np.load(Path(os.environ["MEDLVQ_SHARED"], "data", f"{name}.npz")))
+    return dict(np.load(_path(name)))
 
 
-@cache
-def _with_matrix(name: str) -> tuple[dict[str, np.ndarray], np.ndarray]:
+@lru_cache(1)
+def matrices_of(name: str) -> list[np.ndarray]:
+    """One for each metric, the usual one first. The field tasks bring code for theirs."""
+    if name in FIELD + FIELD_MANY:
+        return list(
+            runpy.run_path(str(_path(name).with_name("matrices.py")))["matrices"](
+                _path(name)
+            ).values()
+        )
+    X, metric = (task := load_task(name))["X"], str(task["metric"])
+    return [X if metric == "precomputed" else as_proximity(metric).fit(X).pairwise(X, X)]
+
+
+def folds(name: str, metric: int | None = 0) -> Iterator[Fold]:
+    """Under one metric, or for None under all of them, on a third axis."""
     task = load_task(name)
-    X, metric = task["X"], str(task["metric"])
-    return task, X if metric == "precomputed" else as_proximity(metric).fit(X).pairwise(X, X)
-
-
-def folds(name: str) -> Iterator[Fold]:
-    task, D = _with_matrix(name)
+    D = np.dstack(matrices_of(name)) if metric is None else matrices_of(name)[metric]
     for fold in range(5):
         train, test = task["fold"] != fold, task["fold"] == fold
-        yield Fold(
-            D[np.ix_(train, train)], task["y"][train], D[np.ix_(test, train)], task["y"][test]
-        )
+        y, y_test = task["y"][train], task["y"][test]
+        yield Fold(D[np.ix_(train, train)], y, D[np.ix_(test, train)], y_test, name, test)
 
 
 def timing_vectors(n: int, seed: int = 0, n_classes: int = 2) -> tuple[np.ndarray, np.ndarray]:

@@ -7,11 +7,15 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import kmedoids
 import numpy as np
-from common import Fold
+from common import Fold, load_task
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdFingerprintGenerator
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, precision_recall_curve
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -96,34 +100,71 @@ def tuned_knn(fold: Fold, seed: int) -> Outcome:
     return Outcome(test[k, :, 1] > cuts[k], test[k, :, 1], len(codes))
 
 
-def tuned_svm(fold: Fold, seed: int) -> Outcome:
-    """A Gaussian kernel, with the width, C and the cut from three inner folds."""
-    inner, trials = StratifiedKFold(3, shuffle=True, random_state=seed), []
-    for width, C in product(np.median(fold.D) * np.array([0.5, 1, 2]), (1, 10)):
-        model, kernel = (
-            SVC(C=C, kernel="precomputed", class_weight="balanced"),
-            np.exp(-((fold.D / width) ** 2)),
-        )
+def tuned_svm(fold: Fold, seed: int, *, widens: bool = True) -> Outcome:
+    """A Gaussian kernel, with the width, C and the cut from three inner folds.
+
+    Several metrics are averaged, each over its median. If it `widens`, the grid grows while
+    the best point lies on its edge.
+    """
+    D, D_test = (own.reshape(*own.shape[:2], -1) for own in (fold.D, fold.D_test))
+    D, D_test = ((own / np.median(D, axis=(0, 1))).mean(axis=2) for own in (D, D_test))
+    inner, unit = StratifiedKFold(3, shuffle=True, random_state=seed), np.median(D)
+
+    def parts(point: tuple[int, int], values: np.ndarray) -> tuple[SVC, np.ndarray]:
+        model = SVC(C=10.0 ** point[1], kernel="precomputed", class_weight="balanced")
+        return model, np.exp(-((values / (unit * 2.0 ** point[0])) ** 2))
+
+    def trial(point: tuple[int, int]) -> tuple[float, float]:
         if _is_two_classes(fold):
-            f1, cut = _best_cut(
-                fold.y,
-                cross_val_predict(model, kernel, fold.y, cv=inner, method="decision_function"),
+            scores = cross_val_predict(
+                *parts(point, D), fold.y, cv=inner, method="decision_function"
             )
-        else:
-            f1, cut = (
-                f1_score(
-                    fold.y, cross_val_predict(model, kernel, fold.y, cv=inner), average="macro"
-                ),
-                0,
-            )
-        trials.append((f1, cut, width, model))
-    _, cut, width, model = max(trials, key=lambda trial: trial[0])
-    model.fit(np.exp(-((fold.D / width) ** 2)), fold.y)
-    kernel = np.exp(-((fold.D_test / width) ** 2))
+            return _best_cut(fold.y, scores)
+        return f1_score(
+            fold.y, cross_val_predict(*parts(point, D), fold.y, cv=inner), average="macro"
+        ), 0
+
+    trials, fresh = {}, list(product((-1, 0, 1), (0, 1)))
+    while fresh:
+        trials |= {point: trial(point) for point in fresh}
+        w, c = best = max(trials, key=lambda point: trials[point][0])
+        around = [(w - 1, c), (w + 1, c), (w, c - 1), (w, c + 1)] if widens else []
+        fresh = [p for p in around if p not in trials and -4 <= p[0] <= 3 and -1 <= p[1] <= 3]
+    model, kernel = parts(best, D)
+    model.fit(kernel, fold.y)
+    kernel, cost = parts(best, D_test)[1], len(model.support_) * fold.D[0, 0].size
     if not _is_two_classes(fold):
-        return Outcome(model.predict(kernel), None, len(model.support_))
+        return Outcome(model.predict(kernel), None, cost)
     scores = model.decision_function(kernel)
-    return Outcome(scores > cut, scores, len(model.support_))
+    return Outcome(scores > trials[best][1], scores, cost)
+
+
+def _features(fold: Fold) -> tuple[Any, Any]:
+    """What the field gives a forest: Morgan bits, n-grams, shares of taxa, or the raw series."""
+    field = fold.task.split("_")[0]
+    if field == "graph":
+        return fold.D[:, ::4], fold.D_test[:, ::4]
+    X = load_task(fold.task)["X"]
+    if field == "mol":
+        generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=2048)
+        with rdBase.BlockLogs():
+            X = np.array([generator.GetFingerprintAsNumPy(Chem.MolFromSmiles(s)) for s in X])
+    elif field == "mic":
+        X = X / X.sum(axis=1, keepdims=True)
+    elif field != "ts":
+        grams = CountVectorizer(analyzer="char", ngram_range=(1, 3), max_features=1500)
+        X = grams.fit(X[~fold.is_test]).transform(X).toarray()
+    return X[~fold.is_test], X[fold.is_test]
+
+
+def forest(fold: Fold, seed: int) -> Outcome:
+    """200 trees, with the cut tuned out of bag."""
+    X, X_test = _features(fold)
+    model = RandomForestClassifier(200, oob_score=True, random_state=seed).fit(X, fold.y)
+    if not _is_two_classes(fold):
+        return Outcome(model.predict(X_test), None, 0)
+    scores = model.predict_proba(X_test)[:, 1]
+    return Outcome(scores > _best_cut(fold.y, model.oob_decision_function_[:, 1])[1], scores, 0)
 
 
 _RUN_PROTO_DIST_ML = """

@@ -13,7 +13,15 @@ from common import has_tasks, load_task, print_table, timing_vectors
 from scipy.special import expit
 from sklearn.metrics import f1_score, pairwise_distances
 
-from medlvq import PSVM, KNeighbors, MedianLVQ, MedianMaxEnt, NearestMedoid, SimilarityDiscriminant
+from medlvq import (
+    PSVM,
+    KernelMaxEnt,
+    KNeighbors,
+    MedianLVQ,
+    MedianMaxEnt,
+    NearestMedoid,
+    SimilarityDiscriminant,
+)
 from medlvq.objectives import mcc
 
 
@@ -84,16 +92,19 @@ def past_two_billion_cells() -> list[Any]:
 def molecules() -> Iterator[list[Any]]:
     task = load_task("hiv")
     X, y, test = task["X"], task["y"], task["fold"] == 0
-    for kind, count in ((MedianMaxEnt, 50), (MedianLVQ, 25)):
+    for kind, *count in (KernelMaxEnt,), (MedianMaxEnt, 50), (MedianLVQ, 25):
         models = [
-            kind(count, metric="jaccard", objective="f1", random_state=seed) for seed in range(5)
+            kind(*count, metric="jaccard", objective="f1", random_state=seed) for seed in range(5)
         ]
-        took = np.mean([measured_fit(model, X[~test], y[~test])[0] for model in models])
+        took, _, peak = np.mean(
+            [measured_fit(model, X[~test], y[~test]) for model in models], axis=0
+        )
         scores = [f1_score(y[test], model.predict(X[test])) for model in models]
         yield [
-            f"`{kind.__name__}({count})`",
+            f"`{kind.__name__}({''.join(map(str, count))})`",
             f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}",
             f"{took:.1f} s",
+            f"{peak / 1e9:.1f} GB",
         ]
 
 
@@ -102,7 +113,8 @@ def long_running() -> list[str]:
     D, y = matrix_of(40, "float64")
     models = [
         MedianLVQ(2), MedianLVQ(2, rule="rslvq", solver="gem"), MedianLVQ(2, objective="auroc"),
-        MedianMaxEnt(3), SimilarityDiscriminant(), NearestMedoid(), KNeighbors(), PSVM(),
+        MedianMaxEnt(3, guide=None), KernelMaxEnt(),
+        SimilarityDiscriminant(), NearestMedoid(), KNeighbors(), PSVM(),
     ]  # fmt: skip
     y, readings = np.arange(40) % 2, []
     for _ in range(4):
@@ -143,7 +155,9 @@ def main() -> None:
     print_table("A 50,000 x 50,000 uint8 matrix", header, [in_new_process(past_two_billion_cells)])
     if has_tasks():
         print_table(
-            "41,120 molecules, tested on fold 0, five seeds", ["Model", "F1", "Fit"], molecules()
+            "41,120 molecules, tested on fold 0, five seeds",
+            ["Model", "F1", "Fit", "Peak"],
+            molecules(),
         )
     header = ["A quarter", "Half", "Three quarters", "All"]
     print_table(

@@ -4,21 +4,32 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import kmedoids
 import numpy as np
-from common import has_tasks, load_task, print_table, save_figure, seconds, timing_matrix
+import pandas as pd
+from common import Fold, has_tasks, load_task, print_table, save_figure, seconds, timing_matrix
 from matplotlib.figure import Figure
-from peers import fit_proto_dist_ml
+from peers import fit_proto_dist_ml, tuned_svm
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import Lasso
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import medlvq
-from medlvq import PSVM, MedianLVQ, MedianMaxEnt, NearestMedoid, SimilarityDiscriminant
-from medlvq._native import Matrix, NeighbourCache, Scan, Slots, thread_count
+from medlvq import (
+    PSVM,
+    KernelMaxEnt,
+    MedianLVQ,
+    MedianMaxEnt,
+    NearestMedoid,
+    SimilarityDiscriminant,
+)
+from medlvq._native import Matrix, NeighbourCache, Scan, Slots, core, thread_count
+from medlvq.io import read_matrix
 from medlvq.objectives import auroc
 from medlvq.proximity import Counting, Lin, ResidualEntropy, Tversky, ValueDifference
 
@@ -54,7 +65,18 @@ def sweep_seconds(D: np.ndarray, y: np.ndarray) -> float:
 def on_a_large_matrix(seed: int) -> Iterator[Timing]:
     D, y = timing_matrix(N, seed)
     default, read = fit_seconds(MedianLVQ(), D, y), seconds(D.max, repeats=5)
-    yield "Default fit, 5 a class", "FasterPAM, 10 medoids", default, fasterpam_seconds(D, 10)
+    yield (
+        "Default fit, 5 a class",
+        "FasterPAM, 10 medoids",
+        default,
+        (pam := fasterpam_seconds(D, 10)),
+    )
+    if (variant := core.variant()) == "avx512":
+        core.use_variant("avx2")
+        yield "The same under AVX2", "FasterPAM, 10 medoids", fit_seconds(MedianLVQ(), D, y), pam
+        core.use_variant(variant)
+    for name, guide in ("`MedianMaxEnt(guide=None)`", None), ("`MedianMaxEnt()`", "auto"):
+        yield name, "FasterPAM, 10 medoids", fit_seconds(MedianMaxEnt(guide=guide), D, y), pam
     yield (
         "25 a class",
         "FasterPAM, 50 medoids",
@@ -73,7 +95,6 @@ def on_a_large_matrix(seed: int) -> Iterator[Timing]:
         "AUROC": MedianLVQ(objective="auroc"),
         "RSLVQ": MedianLVQ(rule="rslvq"),
         "gEM": MedianLVQ(solver="gem"),
-        "`MedianMaxEnt`": MedianMaxEnt(),
     }.items():
         yield name, "default fit", fit_seconds(model, D, y), default
     for model in (SimilarityDiscriminant(), NearestMedoid()):
@@ -91,6 +112,47 @@ def on_a_large_matrix(seed: int) -> Iterator[Timing]:
         fit_seconds(MedianLVQ(), *timing_matrix(N, seed, 10)),
         default,
     )
+
+
+def steep_shapes(seed: int) -> Iterator[Timing]:
+    D, y = timing_matrix(2000, seed)
+    few, many = (fit_seconds(MedianMaxEnt(size, guide=None), D, y) for size in (20, 200))
+    yield "No guide, 200 prototypes, N = 2,000", "20 prototypes", many, few
+    yield "`MedianMaxEnt()`, N = 2,000", "no guide", fit_seconds(MedianMaxEnt(), D, y, 1), few
+    times = (
+        fit_seconds(MedianMaxEnt(40, guide=None), *timing_matrix(1000, seed, k)) for k in (40, 4)
+    )
+    yield "No guide, 40 prototypes, 40 classes, N = 1,000", "4 classes", *times
+    for n, repeats in (2000, 2), (8000, 1):
+        D, y = timing_matrix(n, seed)
+        svm = seconds(tuned_svm, Fold(D, y, D[:9], y[:9]), 0, widens=False, repeats=repeats)
+        yield (
+            f"`KernelMaxEnt()`, N = {n:,}",
+            "tuned SVM",
+            fit_seconds(KernelMaxEnt(), D, y, repeats),
+            svm,
+        )
+
+    with TemporaryDirectory() as folder:
+        values = np.random.default_rng(seed).random((200_000, 10)).round(5)
+        table = pd.DataFrame(values).add_prefix("p").add_prefix("q", axis=0)
+        table.to_csv(path := Path(folder, "queries.csv"))
+        yield (
+            "`read_matrix`, 200,000 x 10",
+            "`pandas.read_csv`",
+            seconds(read_matrix, path),
+            seconds(pd.read_csv, path, index_col=0),
+        )
+
+    D, y = timing_matrix(1500, seed)
+    busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(4)]
+    try:
+        times = [fit_seconds(MedianLVQ(n_threads=n), D, y, 20) for n in (None, 1)]
+    finally:
+        for process in busy:
+            process.kill()
+            process.wait()
+    yield "Default threads, N = 1,500, beside four busy processes", "one thread", *times
 
 
 def against_proto_dist_ml(seed: int) -> Iterator[Timing]:
@@ -195,7 +257,7 @@ def draw_time_against_size() -> None:
 
 def main() -> None:
     medlvq.show_versions()
-    parts = (on_a_large_matrix, against_proto_dist_ml, small_calls)
+    parts = (on_a_large_matrix, steep_shapes, against_proto_dist_ml, small_calls)
     timings = [timing for part in parts for seed in SEEDS for timing in part(seed)]
     if has_tasks():
         timings += on_the_papers_data()

@@ -14,7 +14,7 @@ from medlvq._util.arrays import row_blocks
 from medlvq._util.typing import Codes, Floats
 
 _MOST_STEPS = 100
-MANY_COEFFICIENTS = 256  # beyond this, all classes share one Hessian wherever a rough one will do
+_MOST_BLOCK_COEFFICIENTS = 250  # for a preconditioner with a block for each class
 
 
 def cached_blocks(design: Floats) -> Iterator[slice]:
@@ -128,7 +128,7 @@ class Logistic:
         # The blocks H[c, c] are the preconditioner, or where they would cost more than they save,
         # their mean. A shift common to all classes changes no probability, so H is singular along
         # it, and it is taken out of every direction.
-        if is_shared := slope.size > MANY_COEFFICIENTS:
+        if is_shared := slope.size > _MOST_BLOCK_COEFFICIENTS:
             inverses = np.linalg.inv(self.mean_hessian(fit))
         else:
             inverses = np.linalg.inv([self.hessian(design, own) for own in self.curvatures(fit)])

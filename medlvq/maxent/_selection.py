@@ -6,13 +6,14 @@ import numpy as np
 
 from medlvq._columns.candidates import Candidates
 from medlvq._util.typing import Floats
-from medlvq.maxent._logistic import MANY_COEFFICIENTS, Fit, Logistic
+from medlvq.maxent._logistic import Fit, Logistic
 from medlvq.maxent._screening import Screener
 
 _ROUGH = 1e-4  # tolerance of the refits between picks
 _FINE = 1e-14
-_MOST_SINGLE_PICKS = 24  # a refit costs the square of the features, so larger models pick in blocks
-_MOST_TURNS = 16
+_MOST_SINGLE_PICKS = 48  # a refit costs the square of the features, so larger models pick in blocks
+_MANY_COEFFICIENTS = 1000  # and so do models of so many classes that a Hessian for each costs most
+_MOST_TURNS = 16  # of picking again, in blocks
 
 
 class Selection:
@@ -65,12 +66,12 @@ class Selection:
 
     @staticmethod
     def _is_large(fit: Fit) -> bool:
-        return len(fit.design) > _MOST_SINGLE_PICKS + 1 or fit.coef.size > MANY_COEFFICIENTS
+        return len(fit.design) > _MOST_SINGLE_PICKS + 1 or fit.coef.size > _MANY_COEFFICIENTS
 
     def _picks(
         self, screener: Screener, fit: Fit, taken: list[int], count: int
     ) -> tuple[list[int], Floats]:
-        if count > 1 or fit.coef.size > MANY_COEFFICIENTS:
+        if count > 1 or fit.coef.size > _MANY_COEFFICIENTS:
             return screener.best_block(fit, taken, count)
         key, feature = screener.best(fit, taken)
         return [key], feature
