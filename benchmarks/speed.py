@@ -71,10 +71,10 @@ def on_a_large_matrix(seed: int) -> Iterator[Timing]:
         default,
         (pam := fasterpam_seconds(D, 10)),
     )
-    if (variant := core.variant()) == "avx512":
-        core.use_variant("avx2")
+    if (variant := core.cpu_variant()) == "avx512":
+        core.use_cpu_variant("avx2")
         yield "The same under AVX2", "FasterPAM, 10 medoids", fit_seconds(MedianLVQ(), D, y), pam
-        core.use_variant(variant)
+        core.use_cpu_variant(variant)
     for name, guide in ("`MedianMaxEnt(guide=None)`", None), ("`MedianMaxEnt()`", "auto"):
         yield name, "FasterPAM, 10 medoids", fit_seconds(MedianMaxEnt(guide=guide), D, y), pam
     yield (

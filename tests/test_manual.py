@@ -4,11 +4,13 @@ import doctest
 import inspect
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
 
 import medlvq
+from medlvq.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -28,6 +30,28 @@ def test_the_code_runs_and_prints_what_the_page_shows(page, tmp_path, monkeypatc
         exec(compile(block, page.name, "exec"), namespace)
         printed = capsys.readouterr().out
         assert not shown or printed.split() == shown.split()
+
+
+def test_each_recipe_prints_what_the_page_shows(tmp_path, monkeypatch, capsys):
+    """A recipe is a shell session: `cat` shows a file, and ... stands for any text."""
+    monkeypatch.chdir(tmp_path)
+    sessions = re.findall(
+        r"^```console\n(.*?)^```",
+        (ROOT / "docs/objects.md").read_text("utf-8"),
+        re.DOTALL | re.MULTILINE,
+    )
+    assert len(sessions) == 6
+    for step in re.split(r"^\$ ", "".join(sessions), flags=re.MULTILINE)[1:]:
+        line, _, shown = step.partition("\n")
+        program, *words = shlex.split(line)
+        if program == "cat":
+            Path(words[0]).write_text(shown)
+            continue
+        with pytest.raises(SystemExit, match="0"):
+            main(words)
+        assert doctest.OutputChecker().check_output(
+            shown, capsys.readouterr().out, doctest.ELLIPSIS
+        )
 
 
 def public_objects():
@@ -59,7 +83,7 @@ def test_the_api_page_has_the_real_signatures():
         1
     ]
     listed = re.findall(r"(\w+)\((.*?)\)", listing, re.DOTALL)
-    assert len(listed) == 6
+    assert len(listed) == 7
     for name, arguments in listed:
         real = inspect.signature(getattr(medlvq, name)).parameters.values()
         written = inspect.signature(
@@ -79,8 +103,8 @@ def test_an_example_learns_its_task(name, capsys):
 def test_the_demo_prints_measures_and_writes_its_report(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / "demo.py"))
-    assert len(re.findall(r"^Median\w+ +\w+ +0\.[89]", capsys.readouterr().out, re.MULTILINE)) == 6
-    assert "MedianMaxEnt" in (tmp_path / "demo-report.html").read_text("utf-8")
+    assert len(re.findall(r"^\w+ +0\.[789]\d+ +0\.", capsys.readouterr().out, re.MULTILINE)) == 3
+    assert "KernelMaxEnt" in (tmp_path / "demo-report.html").read_text("utf-8")
 
 
 def test_github_gets_the_same_workflow():

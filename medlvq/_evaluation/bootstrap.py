@@ -17,6 +17,7 @@ from medlvq._util.typing import Array, Codes, Floats
 from medlvq.objectives._objective import Objective
 
 _REPLICATES = 1000
+_SHARING = 1.25  # times the variance
 
 
 def replicates(design: Design, codes: Codes, result: Result, seed: int) -> dict[str, Floats]:
@@ -48,9 +49,14 @@ def interval(values: Floats, centre: float, design: Design, codes: Codes) -> tup
         ].sum(),
         3,
     )
-    tail = norm.cdf(np.sqrt(n / (n - 1)) * t.ppf(0.025, n - 1))
-    low, high = np.quantile(values, [tail, 1 - tail])
-    return float(min(low, centre)), float(max(high, centre))
+    # The folds share most of their training objects, so their errors are not quite independent.
+    tail = norm.cdf(np.sqrt(_SHARING * n / (n - 1)) * t.ppf(0.025, n - 1))
+    low, middle, high = np.quantile(values, [tail, 0.5, 1 - tail])
+    # Pooling unlike models' scores lowers an area, so the interval stretches to the folds' mean.
+    ends = np.clip(
+        [low + min(centre - middle, 0), high + max(centre - middle, 0)], values.min(), values.max()
+    )
+    return float(min(ends[0], centre)), float(max(ends[1], centre))
 
 
 def _weights(design: Design, size: int, seed: int) -> Iterator[Floats]:

@@ -65,7 +65,7 @@ class Dialect:
         try:
             return self._floats(cells)
         except pa.ArrowInvalid:
-            cells = pc.utf8_trim_whitespace(cells)
+            cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), "\N{MINUS SIGN}", "-")
         cells = pc.if_else(pc.is_in(cells, pa.array(BLANKS)), "nan", cells)
         try:
             return self._floats(cells)
@@ -155,7 +155,9 @@ def find_decimal(numbers: list[tuple[int, int, str]], usual: str) -> str:
         ):
             line, _, cell = marked[0]
             raise ValueError(
-                f"line {line}: {mark!r} in {cell!r} could be a decimal mark or a thousands "
+                f"line {line}: "
+                * (line > 0)
+                + f"{mark!r} in {cell!r} could be a decimal mark or a thousands "
                 "separator; save the numbers ungrouped, or with four decimals"
             )
         return mark

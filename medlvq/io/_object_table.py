@@ -1,6 +1,7 @@
 """Which row of a table of objects is its header, and which column is which."""
 
 import re
+import warnings
 from collections.abc import Collection, Set
 from dataclasses import dataclass, field
 from itertools import dropwhile
@@ -157,7 +158,9 @@ class ObjectTable:
 
     def _turn(self) -> None:
         samples = [
-            at for at, name in enumerate(self.header) if at and not _OF_TAXA.fullmatch(fold(name))
+            at
+            for at, name in enumerate(self.header)
+            if at and not _OF_TAXA.fullmatch(fold(name)) and not self._is_remark(name, at)
         ]
         rows = [SheetRow(0, [self.header[at], *self.cells(at)]) for at in samples]
         self.header, self.rows = ["id", *map(tidy, self.cells(0))], rows
@@ -239,6 +242,15 @@ class ObjectTable:
                 return at
         return None
 
+    def _is_remark(self, heading: str, at: int) -> bool:
+        """A column of words alone, or the sum of all taxa, which would halve every share."""
+        if self._request.kind == "abundances" and fold(heading) in ("total", "sum", "grandtotal"):
+            return True
+        has_numbers = any(
+            re.search(r"^\W*\d[\d\W]*$|\d[eE][+-]?\d", row.cell(at)) for row in self.rows
+        )
+        return not has_numbers and any(is_word(row.cell(at).strip()) for row in self.rows)
+
     def _number_columns(self, places: list[int]) -> list[int]:
         request = self._request
         places = [at for at in places if self.header[at] or at]  # not the row numbers
@@ -247,6 +259,14 @@ class ObjectTable:
             if absent := [name for name in request.features if name not in place_of]:
                 raise ValueError(f"there is no column {some_of(absent)}, which the model needs")
             return [place_of[name] for name in request.features]
+        if self.has_header and (
+            others := [at for at in places if self._is_remark(self.header[at], at)]
+        ):
+            names = some_of([self.header[at] for at in others])
+            warnings.warn(
+                f"The column {names} holds no values of the objects, and is left out.", stacklevel=2
+            )
+            places = [at for at in places if at not in others]
         if not places:
             raise ValueError("there are no columns of numbers; check the separator")
         first = {tidy(cell) for cell in self.cells(places[0])} - set(BLANKS)

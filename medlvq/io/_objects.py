@@ -78,8 +78,11 @@ class ObjectFile:
             records = read_records(self.path, self.request.kind, self.request.headings)
             self.table = table = ObjectTable(records, self.request)
             sample = [row.cell(at).strip() for row in table.rows[:200] for at in table.places[:200]]
-            # Each cell counts as a line of its own: columns of measurements may differ in any way.
-            numbers = [(place, place, cell) for place, cell in enumerate(sample) if is_number(cell)]
+            # Abundances share one unit, so 1.403 beside 703 is suspect. Measurements need not.
+            step = self.request.kind != "abundances"
+            numbers = [
+                (-at * step, at * step, cell) for at, cell in enumerate(sample) if is_number(cell)
+            ]
             usual = "," if records.separator == ";" else "."
             self._dialect = Dialect(
                 "", usual if KINDS[self.request.kind].headings else find_decimal(numbers, usual)

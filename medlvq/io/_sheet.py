@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import closing
 from io import BytesIO
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -139,7 +140,9 @@ def find_separator(texts: list[str]) -> str:
     sample = [text.strip(" \n") for text in texts[:1000] if text.strip()]
     uncommented = [text for text in sample if not text.startswith("#")]
     counts = {mark: sum(mark in text for text in uncommented) for mark in "\t;,"}
-    commonest = max(counts, key=counts.__getitem__)
+    # A header that begins with # settles a tie, as between commas and a lineage's semicolons.
+    above = "".join(list(takewhile(lambda text: text.startswith("#"), sample))[-1:])
+    commonest = max(counts, key=lambda mark: (counts[mark], mark in above or mark == "\t"))
     if 2 * counts[commonest] >= len(uncommented):
         return commonest
     # R's header is a cell short, so the first line need not have a space.

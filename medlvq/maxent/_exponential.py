@@ -72,6 +72,8 @@ def _solve(mean_at: Callable[[float], float], target: float, solver: str) -> flo
         return math.sinh(brentq(miss, -_REACH, _REACH, xtol=1e-14))
     # On an interval the rate is within a few percent of this, which gives the simplex its start.
     start = math.asinh((1 - 2 * target) * (1 + 2 * target**2) / (target * (1 - target)))
+    while miss(start) < -5:  # On a few points the mean falls faster, and soon lies flat at 0.
+        start -= 1
     return math.sinh(_nelder_mead(lambda x: abs(miss(x)), start, start + 0.02))
 
 

@@ -129,7 +129,7 @@ class Descriptors(_MoleculeMetric):
     Examples
     --------
     >>> from medlvq.proximity import Descriptors
-    >>> Descriptors().fit(["CCO", "c1ccccc1"]).pairwise(["CCO"], ["OCC"])
+    >>> Descriptors().fit(["CCO", "c1ccccc1"]).pairwise(["CCO"], ["OCC"]).round(9)
     array([[0.]])
     """
 

@@ -94,6 +94,18 @@ def test_numbers(kind, text):
     assert list(found.index) == list(TABLE.index)
 
 
+def test_remarks_and_totals_are_no_values_and_doubtful_numbers_are_refused():
+    TABLE.assign(note="ok", Total=TABLE.sum(axis=1)).to_csv("t.csv")
+    with pytest.warns(UserWarning, match="'note', 'Total' holds no values"):
+        np.testing.assert_array_equal(read_objects("t.csv", "abundances"), TABLE)
+    Path("t.csv").write_text("#OTU ID,a,b\nk__A; g__x,703,2\nk__A; g__y,1.403,5\n")
+    with pytest.raises(ValueError, match="thousands"):
+        read_objects("t.csv", "abundances")
+    Path("t.csv").write_text("id,u,v\na,1,2\nb,3 cm,4\n")
+    with pytest.raises(ValueError, match="line 3, 'u'"):
+        read_objects("t.csv", "vectors")
+
+
 def test_a_workbook_and_series_of_unequal_lengths_behind_their_labels():
     TABLE.to_excel("t.xlsx")
     pd.testing.assert_frame_equal(
@@ -200,7 +212,6 @@ def test_a_copy_of_the_labels_among_the_measurements_is_left_out(command, sample
         (f"{FIT} --metric ecfp", "morgan, maccs"),
         (f"{FIT} --similarity", "for matrices"),
         ("m.csv --objects text --label-column kind", "--object-column"),
-        ("m.csv --objects vectors --label-column kind", "line 2, 'structure'"),
         ("m.csv y.csv --objects molecules", "no label for any"),
     ],
 )
