@@ -57,10 +57,8 @@ class Data:
         self, codes: Codes, trainings: list[Indices], n_jobs: int | None, verbose: int
     ) -> None:
         """Check all values once, so that a fault is named by its true place, and fill matrices."""
-        for model in self._ours[:1]:
-            reader = clone(model).set_params(
-                metric=next(iter(named_metrics(model.metric).values()))
-            )
+        if self._ours:
+            reader = max(self._ours, key=lambda model: len(named_metrics(model.metric)))
             read_training(reader, self.X, codes, several_metrics=True)
         if self._layers:
             return

@@ -176,7 +176,14 @@ def _draw_curves(
                 if kind == "roc"
                 else (recall, is_true[is_called].mean())
             )
-            ax.plot(*point, "o", color=line.get_color(), markeredgecolor="white", clip_on=False)
+            ax.plot(
+                *point,
+                "o",
+                color=line.get_color(),
+                markeredgecolor="black",
+                markersize=8,
+                clip_on=False,
+            )
     ax.set_aspect("auto")
 
 

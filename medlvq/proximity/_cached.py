@@ -58,6 +58,10 @@ class Cached(Proximity):
     def is_similarity(self) -> bool:  # type: ignore[override]
         return as_proximity(self).is_similarity
 
+    @property
+    def symmetric(self) -> bool:  # type: ignore[override]
+        return as_proximity(self).symmetric
+
     def fit(self, X: Any, y: Any = None) -> Self:
         self.proximity_ = as_proximity(self).fit(X, y)
         return self

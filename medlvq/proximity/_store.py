@@ -133,7 +133,9 @@ class Store:
         except sqlite3.Error as error:
             name = self.path or "The temporary cache"
             if getattr(error, "sqlite_errorname", "").startswith(_OF_THE_SYSTEM):
-                raise OSError(f"{name} cannot be used: {error}. What it holds is safe.") from None
+                raise OSError(
+                    f"{name} cannot be used: {error}. All that it had committed is kept."
+                ) from None
             raise ValueError(
                 f"{name} is damaged, or is no cache ({error}). It is left as it is."
             ) from None

@@ -111,7 +111,7 @@ def check_values(
             fault = f" is {values[row, column]:g}, and a dissimilarity cannot be negative."
             found = Message("Negative values in data: ", describe(row, column), fault)
             advice: tuple[str, ...] = " For similarities ", remedy, "."
-            if values[row, column] == -1 and remedy is AS_SIMILARITIES:
+            if remedy is AS_SIMILARITIES:
                 advice += (
                     " PHYLIP writes -1 where it could not compute a distance: drop those objects.",
                 )

@@ -102,7 +102,7 @@ def test_rounding_below_zero_counts_as_zero(make):
     [
         (
             -0.5,
-            r"Negative values in data: X\[4, 7\] is -0.5.*precomputed_similarity",
+            r"Negative values in data: X\[4, 7\] is -0.5.*precomputed_similarity.*PHYLIP writes -1",
         ),
         (-1, r"X\[4, 7\] is -1"),
         (np.nan, r"X\[4, 7\] is NaN"),
