@@ -122,6 +122,18 @@ def test_near_copies_neither_beat_chance_nor_narrow_the_interval():
     assert clear["low"] < 0.97 < clear["mean"]  # a perfect result on few objects is not certain
 
 
+def test_each_fit_gets_the_groups_of_its_own_objects():
+    (X, y, groups), given = subjects(20), []
+
+    class Noting(LogisticRegression):
+        def fit(self, X, y, groups):
+            given.append(np.array_equal(np.unique(groups, return_counts=True)[1], [4] * 16))
+            return super().fit(X, y)
+
+    evaluate({"noting": Noting()}, X, y, groups=groups)
+    assert given == [True] * 5
+
+
 def test_labels_are_permuted_between_or_within_groups():
     rng, groups = np.random.default_rng(0), np.tile(np.arange(10), 4)
     between, within = (
@@ -198,7 +210,9 @@ def test_a_target_holds_on_new_objects(make, pos_label, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "model", [MedianLVQ(20), MedianMaxEnt(60), MedianMaxEnt(60, guide=None)], ids=repr
+    "model",
+    [MedianLVQ(9, objective="auroc"), MedianMaxEnt(60), MedianMaxEnt(60, guide=None)],
+    ids=repr,
 )
 def test_a_target_is_not_set_on_what_the_model_has_memorised(model):
     X, y = np.random.default_rng(0).normal(size=(2200, 60)), np.arange(2200) % 2

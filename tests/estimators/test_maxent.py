@@ -82,6 +82,38 @@ def test_each_pick_is_the_literal_one(n_classes, seed):
     assert MedianMaxEnt(5, guide=None).fit(D, y).prototype_indices_.tolist() == sorted(chosen)
 
 
+def test_a_block_of_picks_is_forward_selection_on_the_quadratic_loss():
+    D, y = asymmetric(60)
+    F, codes, rng = (
+        (D - D.mean(axis=0)) / D.std(axis=0),
+        y.astype(np.int32),
+        np.random.default_rng(0),
+    )
+    logistic = Logistic(indicators(codes), np.ones(60), 1.0)
+    candidates = CandidateSampler([MatrixSource(D, False)], codes, np.ones(60), rng).draw("all", 5)
+
+    def saving(columns):
+        design, p = np.c_[np.ones(60), F[:, columns]], y.mean()
+        hessian = p * (1 - p) * design.T @ design + np.diag([0] + [1] * len(columns))
+        return (y - p) @ design @ np.linalg.solve(hessian, (y - p) @ design)
+
+    chosen = []
+    for _ in range(6):
+        chosen.append(max(set(range(60)) - set(chosen), key=lambda j: saving([*chosen, j])))
+    screener = _screening.Screener(candidates, logistic, rng, 1)
+    assert screener.best_block(logistic.intercept_only(), [], 6)[0] == chosen
+
+
+@pytest.mark.filterwarnings("ignore:.*[Ll]ine [Ss]earch")
+@pytest.mark.parametrize(("size", "n_classes"), [(90, 2), (45, 30)])
+def test_a_large_model_has_its_size_and_the_coefficients_of_its_columns(size, n_classes):
+    D, y = asymmetric(200, n_classes)
+    model = MedianMaxEnt(size, guide=None).fit(D, y)
+    assert len(set(model.prototype_indices_)) == size
+    expected = regression().fit(model.features(model.transform(D)), y)
+    np.testing.assert_allclose(model.coef_, expected.coef_, atol=1e-5)
+
+
 def test_an_exchange_that_would_raise_the_loss_is_not_made(monkeypatch):
     def grown_only(selection, screener, revise=Selection.revise):
         before = selection.keys
