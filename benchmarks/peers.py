@@ -55,7 +55,7 @@ def _medoids(fold: Fold, count: int, seed: int) -> np.ndarray:
     medoids = []
     for label in np.unique(fold.y):
         rows = np.flatnonzero(fold.y == label)
-        within = fold.D[np.ix_(rows, rows)]
+        within = fold.D[np.ix_(rows, rows)].astype(np.float64)
         medoids.append(
             rows[kmedoids.fasterpam(within, min(count, len(rows)), random_state=seed).medoids]
         )
