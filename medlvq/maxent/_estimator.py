@@ -193,7 +193,11 @@ class MedianMaxEnt(TunedClassifier):
         advice = Advice()
         if self.guide or problem.has_target:
             search = partial(_grow, penalty, seed, size)
-            advice = consult(problem, candidates, search, size, seed, may_guide=bool(self.guide))
+            # A small fit has no other randomness, and should repeat itself even without a seed.
+            of_folds = 0 if self.random_state is None else seed
+            advice = consult(
+                problem, candidates, search, size, of_folds, may_guide=bool(self.guide)
+            )
         logistic = Logistic(soft_targets(problem, advice.guide), problem.weights, penalty)
         rng, progress = np.random.default_rng(seed), Progress("MedianMaxEnt", self.verbose)
         with serial_blas():

@@ -217,6 +217,10 @@ def test_the_default_is_not_overconfident(n_classes, gap):
     assert default < 0.95 * plain
 
 
+def test_a_small_fit_repeats_itself_without_a_seed():
+    np.testing.assert_array_equal(*(MedianMaxEnt(5).fit(*matrix()).coef_ for _ in range(2)))
+
+
 def test_the_cut_of_many_prototypes_holds_on_new_objects():
     X, y, new, truth = overlapping(200, 0.08)
     model = MedianMaxEnt(80, objective="f1", metric="euclidean", random_state=0).fit(X, y)
