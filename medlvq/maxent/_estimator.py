@@ -28,6 +28,8 @@ from medlvq.maxent._selection import Selection
 from medlvq.objectives._measures import AUROC
 
 _MOST_AUTO_PROTOTYPES = 100
+# If held-out scores must shrink by more than this, the training scores cannot set the cut.
+_OVERFITTED = 0.5
 
 
 class MedianMaxEnt(TunedClassifier):
@@ -67,9 +69,9 @@ class MedianMaxEnt(TunedClassifier):
     verbose : int, default=0
         Above 0, show a progress bar on standard error.
     guide : "auto" or None, default="auto"
-        "auto" validates the search on small data. It then calibrates the probabilities, sets the
-        cut from held-out ones and, for two classes and if that helps, learns from those of
-        `KernelMaxEnt` too. None fits the labels alone, and is many times quicker.
+        "auto" validates the search on small data. It then calibrates the probabilities and, for
+        two classes and if that helps, learns from those of `KernelMaxEnt` too.
+        None fits the labels alone, and is many times quicker.
 
     Attributes
     ----------
@@ -221,7 +223,7 @@ class MedianMaxEnt(TunedClassifier):
         if advice.calibration and self.guide:
             coef = coef * advice.calibration.slopes
             coef[:, 0] += advice.calibration.biases
-        scores, coef = coef[0] @ selection.fit.design, problem.sign * coef
+        coef = problem.sign * coef
         # With many classes a shift of all intercepts changes nothing, so they are made to sum to 0.
         intercept = coef[:, 0] - (coef[:, 0].mean() if len(coef) > 1 else 0)
         head = Linear(coef[:, 1:][:, order], intercept)
@@ -234,15 +236,15 @@ class MedianMaxEnt(TunedClassifier):
             validation_curve_=curve,
             guided_=advice.guide is not None,
         )
-        if advice.guide is not None and not problem.has_target:
-            cut = problem.cut(scores, problem.codes, problem.weights, advice.guide)
-        elif advice.calibration:
+        if advice.calibration and (
+            problem.has_target or advice.calibration.slopes[0] < _OVERFITTED
+        ):
             _, *truth = outcomes = advice.calibration.outcomes
             cut = problem.cut(*outcomes) if self.guide else problem.cut(advice.scores, *truth)
         else:
             # These are the very scores that prediction will give, as the cut may lie between ties.
             scores = problem.sign * model.scores(candidates.values(keys))
-            cut = problem.cut(scores, problem.codes, problem.weights)
+            cut = problem.cut(scores, problem.codes, problem.weights, logistic.targets[0])
         self._predictor = finished(model, cut, problem, candidates)
         return self
 
