@@ -21,15 +21,13 @@ from medlvq._util.checks import check_count, check_number, is_option, random_gen
 from medlvq._util.parallel import serial_blas
 from medlvq._util.progress import Progress
 from medlvq._util.typing import Floats
-from medlvq.maxent._guide import Advice, consult, soft_targets
+from medlvq.maxent._guide import Advice, consult, is_overfitted, soft_targets
 from medlvq.maxent._logistic import Logistic, indicators
 from medlvq.maxent._screening import Screener
 from medlvq.maxent._selection import Selection
 from medlvq.objectives._measures import AUROC
 
 _MOST_AUTO_PROTOTYPES = 100
-# If held-out scores must shrink by more than this, the training scores cannot set the cut.
-_OVERFITTED = 0.5
 
 
 class MedianMaxEnt(TunedClassifier):
@@ -236,14 +234,14 @@ class MedianMaxEnt(TunedClassifier):
             validation_curve_=curve,
             guided_=advice.guide is not None,
         )
+        scores = problem.sign * model.scores(candidates.values(keys))
         if advice.calibration and (
-            problem.has_target or advice.calibration.slopes[0] < _OVERFITTED
+            problem.has_target or is_overfitted(problem, scores, advice.calibration)
         ):
             _, *truth = outcomes = advice.calibration.outcomes
             cut = problem.cut(*outcomes) if self.guide else problem.cut(advice.scores, *truth)
         else:
             # These are the very scores that prediction will give, as the cut may lie between ties.
-            scores = problem.sign * model.scores(candidates.values(keys))
             cut = problem.cut(scores, problem.codes, problem.weights, logistic.targets[0])
         self._predictor = finished(model, cut, problem, candidates)
         return self

@@ -18,7 +18,7 @@ from medlvq._base.problem import Problem
 from medlvq._base.validation import validate
 from medlvq._columns.candidates import Candidates
 from medlvq._columns.sampling import affordable_landmarks, balanced_sample
-from medlvq._util.typing import Floats
+from medlvq._util.typing import Array, Floats
 from medlvq.maxent._calibration import Calibration, calibrate
 from medlvq.maxent._kernel_search import KernelFit, fit_kernels
 from medlvq.maxent._logistic import indicators
@@ -28,6 +28,7 @@ _MOST_OBJECTS = 5000
 _MOST_EXACT, _LANDMARKS = 2000, 256  # with more objects than the first, the second are landmarks
 # A larger problem is still validated if a class has fewer objects than this for each prototype.
 _OBJECTS_PER_PROTOTYPE = 10
+_LEAST_GAP = 0.6  # between the classes' held-out scores, as a share of that in training
 _FEWEST_IN_CLASS = 5  # with fewer, held-out scores say more of the folds than of the model
 
 # The scores of all objects after each pick, for a problem, its candidates and its targets.
@@ -77,6 +78,21 @@ def consult(
     if kernels and calibrations[1].loss < calibrations[0].loss - 1e-6:
         return Advice(_probabilities(problem, kernels), calibrations[1])
     return Advice(None, calibrations[0], results[0].scores[0])
+
+
+def is_overfitted(problem: Problem, scores: Floats, calibration: Calibration) -> bool:
+    """Whether two classes' training scores lie too far apart to set a cut for new objects."""
+
+    def gap(scores: Floats, labels: Array, weights: Floats) -> float:
+        positive, negative = (
+            np.average(scores, weights=weights * own) for own in (labels, 1 - labels)
+        )
+        return positive - negative
+
+    if len(problem.classes) > 2 or np.ptp(calibration.targets) == 0:
+        return False
+    held_out = gap(*calibration.outcomes[:3])
+    return held_out < _LEAST_GAP * gap(scores, problem.codes, problem.weights)
 
 
 def _landmarks(problem: Problem, candidates: Candidates, seed: int) -> Candidates:
