@@ -35,6 +35,11 @@ def sample_of(n_columns: int, size: int = 32) -> Indices:
     return np.unique(np.linspace(0, n_columns - 1, min(n_columns, size)).astype(np.intp))
 
 
+def width_of_look(n_objects: int) -> int:
+    """Of many objects, a few columns hold evidence enough, and more would cost memory."""
+    return 32 if n_objects <= 4000 else 7
+
+
 def inspect(values: Array, own_rows: Indices, metric: FittedMetric) -> Array:
     """Warn of what is amiss in the (N, k) `values` to the objects `own_rows`.
 

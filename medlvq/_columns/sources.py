@@ -11,7 +11,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn import get_config
 
-from medlvq._columns.inspection import sample_of
+from medlvq._columns.inspection import sample_of, width_of_look
 from medlvq._columns.metric import FittedMetric, Name
 from medlvq._native import Matrix
 from medlvq._util.arrays import row_blocks
@@ -73,7 +73,7 @@ class MatrixSource:
 
     def show_sample(self, look: Look) -> None:
         """Have `look` called once, with a few columns, as soon as their values are at hand."""
-        columns = sample_of(self.matrix.shape[1])
+        columns = sample_of(self.matrix.shape[1], width_of_look(len(self.matrix)))
         look(self.matrix[:, columns], columns, self.metric)
 
     def among(self, rows: Indices) -> "MatrixSource":
@@ -118,7 +118,10 @@ class MetricSource:
         can_mirror = self.objects is self.training_objects and self.proximity._is_costly
         can_mirror &= self.proximity.symmetric and 32 * len(kept) ** 2 <= _budget()
         is_thrifty = can_mirror or self.proximity._store is not None
-        sample, seen = sample_of(len(columns) if self._look else 0), []
+        sample, seen = (
+            sample_of(len(columns) if self._look else 0, width_of_look(len(self.objects))),
+            [],
+        )
         with naming_metric(self.name):
             for rows, block in self._thrifty(side, can_mirror) if is_thrifty else self._plain(side):
                 self._check(block, np.arange(rows.start, rows.stop), side.numbers)

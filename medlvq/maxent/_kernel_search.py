@@ -121,7 +121,9 @@ class _MetricSearch:
         if is_whole:
             fit = DualRidge(square, *problem).fit(ridge)
         else:
-            fit = landmark_ridge(partial(self._kernel, width, power), square, *problem, ridge)
+            fit = landmark_ridge(
+                partial(self._kernel, width, power), square, self._landmarks, *problem, ridge
+            )
         return MetricFit(self._keys, power, width, ridge, fit)
 
     def _tune(self, square: Floats, unit: float) -> tuple[int, float, float]:

@@ -82,6 +82,7 @@ class DualRidge:
 def landmark_ridge(
     read: Callable[[Indices], Floats],
     square: Floats,
+    landmarks: Indices,
     targets: Floats,
     weights: Floats,
     groups: Indices | None,
@@ -93,6 +94,10 @@ def landmark_ridge(
     among the landmarks. With A = K' diag(w) K + ridge |square|, object i has the leverage
     h = w[i] K[i] A^-1 K[i]', and without it its residual is larger by the factor 1 / (1 - h).
     For a group, h is a matrix.
+
+    An object that is one of the `landmarks` leaves with its column j as well, since no new object
+    has a column of its own. With B = A^-1 and the coefficients a, both without the object, holding
+    a[j] at 0 lowers its score by (K[i] B)[j] a[j] / B[j, j].
     """
     if _cholesky(square, _JITTER) is None:
         values, vectors = eigh(square, driver="evd", check_finite=False)
@@ -109,23 +114,44 @@ def landmark_ridge(
     coef = lapack.dpotrs(factor, moments.T, lower=True)[0].T
     root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
 
-    held_out = np.empty_like(targets)
+    held_out, column_of = np.empty_like(targets), np.full(len(weights), -1)
+    column_of[landmarks] = np.arange(len(landmarks))
     for rows in blocks:
-        block = read(rows)
+        block, w, columns = read(rows), weights[rows], column_of[rows]
         residuals = targets[:, rows] - coef @ block.T
-        whitened = blas.dtrmm(1.0, root, block.T, lower=True, overwrite_b=True)
-        leverages = weights[rows] * np.einsum("ji,ji->i", whitened, whitened)
-        larger = residuals / np.maximum(1 - leverages, 1e-12)
+        z = blas.dtrmm(1.0, root, block.T, lower=True, overwrite_b=True)  # so z' z = K A^-1 K'
+        factors = 1 / np.maximum(1 - w * np.einsum("ji,ji->i", z, z), 1e-12)
+        larger, own = residuals * factors, np.flatnonzero(columns >= 0)
+        roots = root[:, columns[own]]
+        u = np.einsum("ji,ji->i", z[:, own], roots)
+        spare = coef[:, columns[own]] - u * w[own] * larger[:, own]
+        larger[:, own] += (
+            factors[own]
+            * u
+            * spare
+            / (np.einsum("ji,ji->i", roots, roots) + w[own] * factors[own] * u**2)
+        )
         for group in _shared(None if groups is None else groups[rows]):
-            z, w, r = whitened[:, group], weights[rows][group], residuals[:, group].T
-            if len(group) <= len(z):
-                larger[:, group] = np.linalg.solve(np.eye(len(group)) - z.T @ z * w, r).T
-            else:  # The same by Woodbury's identity, which needs only a system of the size M.
-                larger[:, group] = (
-                    r + z.T @ np.linalg.solve(np.eye(len(z)) - z * w @ z.T, z * w @ r)
-                ).T
+            j = columns[group][columns[group] >= 0]
+            larger[:, group] = _without_group(
+                z[:, group], w[group], residuals[:, group].T, root[:, j], coef[:, j].T
+            ).T
         held_out[:, rows] = targets[:, rows] - larger
     return RidgeFit(coef, held_out)
+
+
+def _without_group(z: Floats, w: Floats, residuals: Floats, roots: Floats, coef: Floats) -> Floats:
+    """The same steps as for one object, with matrices. `roots` and `coef` are of its landmarks."""
+    u = z.T @ roots
+    both = np.hstack([residuals, u])
+    if len(w) <= len(z):
+        both = np.linalg.solve(np.eye(len(w)) - z.T @ z * w, both)
+    else:  # By Woodbury's identity, a system of the size M is enough.
+        both += z.T @ np.linalg.solve(np.eye(len(z)) - z * w @ z.T, z * w @ both)
+    larger, pulls = np.split(both, [residuals.shape[1]], axis=1)
+    return larger + pulls @ np.linalg.solve(
+        roots.T @ roots + u.T * w @ pulls, coef - u.T * w @ larger
+    )
 
 
 def _shared(groups: Indices | None) -> list[Indices]:

@@ -11,7 +11,7 @@ from medlvq.maxent._screening import Screener
 
 _ROUGH = 1e-4  # tolerance of the refits between picks
 _FINE = 1e-14
-_MOST_SINGLE_PICKS = 48  # a refit costs the square of the features, so larger models pick in blocks
+_MOST_SINGLE_PICKS = 50  # a refit costs the square of the features, so larger models pick in blocks
 _MANY_COEFFICIENTS = 1000  # and so do models of so many classes that a Hessian for each costs most
 _MOST_TURNS = 16  # of picking again, in blocks
 

@@ -63,15 +63,16 @@ def test_leave_one_out_equals_refits_with_landmarks(n_classes, is_indefinite, gr
     K, targets, weights = ridge_problem(n_classes, is_indefinite)
     K, square = K[:, :9], K[:9, :9]
 
-    def refit(weights):
-        return np.linalg.solve(
-            K.T * weights @ K + 0.4 * absolute(square), K.T * weights @ targets.T
-        )
+    def refit(is_kept):
+        own, w, coef = np.flatnonzero(is_kept[:9]), weights * is_kept, np.zeros((9, len(targets)))
+        normal = (K.T * w @ K + 0.4 * absolute(square))[np.ix_(own, own)]
+        coef[own] = np.linalg.solve(normal, K[:, own].T * w @ targets.T)
+        return coef
 
-    fit = landmark_ridge(K.__getitem__, square.copy(), targets, weights, groups, 0.4)
-    expected = [K[row] @ refit(weights * without(row, groups)) for row in range(25)]
+    fit = landmark_ridge(K.__getitem__, square.copy(), np.arange(9), targets, weights, groups, 0.4)
+    expected = [K[row] @ refit(without(row, groups)) for row in range(25)]
     np.testing.assert_allclose(fit.held_out.T, expected, atol=1e-5)
-    np.testing.assert_allclose(fit.coef.T, refit(weights), atol=1e-5)
+    np.testing.assert_allclose(fit.coef.T, refit(np.ones(25, bool)), atol=1e-5)
 
 
 def test_calibration_is_logistic_regression_without_negative_slopes():
@@ -132,6 +133,14 @@ def test_an_asymmetric_matrix_is_learned_as_prediction_will_read_it():
     loss = log_loss(y[300:], model.predict_proba(shifted[300:]))
     assert loss < 1.7 * log_loss(y[300:], plain.predict_proba(D[300:]))
     assert KernelMaxEnt().fit(*asymmetric()).score(*asymmetric()) > 0.7
+
+
+def test_a_rare_class_that_fills_the_landmarks_is_still_learned():
+    rng = np.random.default_rng(0)
+    y = rng.random(4000) < 0.05
+    X = rng.normal(size=(4000, 40)) + 0.4 * y[:, None]
+    model = KernelMaxEnt(objective="f1", metric="euclidean", candidates=200, random_state=0)
+    assert f1_score(y[2000:], model.fit(X[:2000], y[:2000]).predict(X[2000:])) > 0.45
 
 
 def test_landmarks_keep_to_the_memory_budget_and_all_objects_are_measured():
