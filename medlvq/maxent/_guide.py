@@ -106,7 +106,8 @@ def _landmarks(problem: Problem, candidates: Candidates, seed: int) -> Candidate
 def _probabilities(problem: Problem, kernels: KernelFit) -> Floats:
     probabilities = np.zeros(len(problem.codes))
     probabilities[problem.weights > 0] = expit(kernels.calibration.log_odds[0])
-    return probabilities
+    # The kernel model's last digits can depend on the calling thread, and ours should not.
+    return probabilities.round(6)
 
 
 def _fit_fold(
