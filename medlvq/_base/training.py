@@ -51,9 +51,8 @@ class Training:
     # Whether each object lies far outside the others. For a function this is known only once some
     # of its values have been evaluated.
     outliers: Array
-    known_values: (
-        Floats | None
-    )  # of precomputed matrices: those among a few objects, to know them by
+    # Of precomputed matrices, the values among a few objects, by which to know the metric again.
+    known_values: Floats | None
 
     def look(self, values: Array, own_rows: Indices, metric: FittedMetric) -> None:
         is_far = inspection.inspect(values, own_rows, metric) & (self.weights > 0)

@@ -8,6 +8,7 @@ import numpy as np
 from medlvq._base.classifier import PrototypeClassifier
 from medlvq._base.problem import Problem
 from medlvq._columns.candidates import Candidates
+from medlvq._data.folds import units_of
 from medlvq._predictor.attributes import View
 from medlvq._predictor.predictor import Cut, Predictor
 from medlvq._util.typing import Floats
@@ -54,7 +55,7 @@ def finished(model: Predictor, cut: Cut, problem: Problem, candidates: Candidate
     ends, prototypes = np.cumsum(problem.weights), model.prototypes
     size = min(int(np.count_nonzero(problem.weights)), _REFERENCE_OBJECTS)
     rows = np.searchsorted(ends, (np.arange(size) + 0.5) / size * ends[-1])  # evenly, by weight
-    units = np.arange(len(ends)) if problem.groups is None else problem.groups
+    units = units_of(problem.groups, len(ends))
     values = candidates.values(prototypes.keys(len(ends)), rows)
     # A new object has neither itself nor its group among the prototypes.
     nearest = prototypes.nearest(values, units[rows, None] == units[prototypes.rows])

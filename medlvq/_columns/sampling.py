@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
 
 from medlvq._columns.candidates import Candidates
 from medlvq._columns.metric import FittedMetric
-from medlvq._columns.sources import AUTO_CANDIDATES, MetricSource, Source
+from medlvq._columns.sources import AUTO_CANDIDATES, MetricSource, Source, working_bytes
 from medlvq._util.arrays import round_robin
 from medlvq._util.checks import check_count, check_rows, is_option, is_whole, require_memory
 from medlvq._util.typing import Codes, Floats, Indices
@@ -28,7 +27,7 @@ class CandidateSampler:
         self, sources: Sequence[Source], codes: Codes, weights: Floats, rng: np.random.Generator
     ) -> None:
         self._sources, self._codes, self._weights, self._rng = sources, codes, weights, rng
-        self._budget = get_config()["working_memory"] * 2**20 / len(sources)
+        self._budget = working_bytes() / len(sources)
         self._metrics: dict[int, tuple[FittedMetric, float]] = {}
         self._size = 0
         self.n_redraws = 0  # the further samples that make up for one which the budget cut short
@@ -111,7 +110,7 @@ class CandidateSampler:
 
 
 def affordable_landmarks() -> int:
-    return math.isqrt(int(get_config()["working_memory"] * 2**20 / _BYTES_PER_PAIR))
+    return math.isqrt(int(working_bytes() / _BYTES_PER_PAIR))
 
 
 def _relearn(

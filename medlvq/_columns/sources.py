@@ -1,7 +1,7 @@
 """The one source of a metric's values for the estimators, whatever stands behind it.
 
 A source has the checked, raw values of some objects (rows) to the training objects (columns). Both
-kinds answer the same questions, and nothing outside this module asks which kind it has.
+kinds answer the same questions, so a search never needs to know which kind it has.
 """
 
 from collections.abc import Callable, Iterator
@@ -116,7 +116,7 @@ class MetricSource:
         columns = np.arange(len(kept)) if columns is None else columns
         side = Side(kept, columns if self.training_rows is None else self.training_rows[columns])
         can_mirror = self.objects is self.training_objects and self.proximity._is_costly
-        can_mirror &= self.proximity.symmetric and 32 * len(kept) ** 2 <= _budget()
+        can_mirror &= self.proximity.symmetric and 32 * len(kept) ** 2 <= working_bytes()
         is_thrifty = can_mirror or self.proximity._store is not None
         sample, seen = (
             sample_of(len(columns) if self._look else 0, width_of_look(len(self.objects))),
@@ -232,7 +232,8 @@ def _evaluate(shared: tuple[Proximity, Side, int | None], rows: Side) -> Array:
     return evaluate(proximity, rows, columns, n_threads)
 
 
-def _budget() -> float:
+def working_bytes() -> float:
+    """The budget that scikit-learn's ``working_memory`` sets."""
     return get_config()["working_memory"] * 2**20
 
 

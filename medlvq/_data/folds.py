@@ -25,27 +25,28 @@ def encode_groups(groups: Any, n_objects: int) -> Indices:
     return numbers
 
 
-def _units_per_class(codes: Array, units: Array) -> Indices:
+def units_of(groups: Indices | None, n_objects: int) -> Indices:
+    """What is held out as a whole: each object's group, or without groups the object itself."""
+    return np.arange(n_objects) if groups is None else groups
+
+
+def units_per_class(codes: Array, units: Array) -> Indices:
     return np.bincount(np.unique(np.c_[codes, units], axis=0)[:, 0])
 
 
 def has_enough_groups(codes: Codes, groups: Indices) -> bool:
     """Whether there are three groups, and two classes that can each spare one."""
-    return bool(len(np.unique(groups)) > 2 and np.sort(_units_per_class(codes, groups))[-2] > 1)
+    return bool(len(np.unique(groups)) > 2 and np.sort(units_per_class(codes, groups))[-2] > 1)
 
 
 def validation_folds(
     codes: Codes, weights: Floats, seed: int, groups: Indices | None = None
 ) -> list[Indices]:
     """The rows that each fold inside `fit` holds out. Every class keeps an object to train on."""
-    present = np.flatnonzero(weights)
-    units = present if groups is None else groups[present]
-    counts = _units_per_class(codes[present], units)
-    rows = present[~np.isin(units, units[counts[codes[present]] == 1])]
-    n_folds = min(
-        MOST_FOLDS,
-        int(_units_per_class(codes[rows], rows if groups is None else groups[rows]).max(initial=0)),
-    )
+    present, units = np.flatnonzero(weights), units_of(groups, len(codes))
+    is_lonely = units_per_class(codes[present], units[present])[codes[present]] == 1
+    rows = present[~np.isin(units[present], units[present[is_lonely]])]
+    n_folds = min(MOST_FOLDS, int(units_per_class(codes[rows], units[rows]).max(initial=0)))
     if n_folds < 2:
         return []
     folds = [
@@ -60,11 +61,11 @@ def validation_folds(
 
 def evaluation_folds(classes: Array, codes: Codes, groups: Indices | None, seed: int) -> list[Fold]:
     """As many folds as can each hold two classes, up to `MOST_FOLDS`. A group stays in one."""
-    unit, units = ("object", np.arange(len(codes))) if groups is None else ("group", groups)
-    units_per_class = _units_per_class(codes, units)
-    n_folds = min(MOST_FOLDS, int(np.sort(units_per_class)[-2]))
+    unit = "object" if groups is None else "group"
+    counts = units_per_class(codes, units_of(groups, len(codes)))
+    n_folds = min(MOST_FOLDS, int(np.sort(counts)[-2]))
 
-    lonely = some_of(classes[units_per_class == 1])
+    lonely = some_of(classes[counts == 1])
     if n_folds < 2:
         raise ValueError(
             f"Cross-validation needs two classes with two {unit}s or more, but there is only one "

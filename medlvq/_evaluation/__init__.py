@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from medlvq._data.folds import encode_groups, evaluation_folds
+from medlvq._data.folds import encode_groups, evaluation_folds, units_of
 from medlvq._data.ids import aligned_rows
 from medlvq._data.labels import encode_labels, positive_class
 from medlvq._evaluation.data import Data
@@ -109,9 +109,8 @@ def run(
     )
 
     seeds = rng.integers(2**32, size=check_count("repeats", repeats) + permutations).tolist()
-    if is_whole(
-        seed
-    ):  # so that the first folds are those of scikit-learn's splitter with this seed
+    if is_whole(seed):
+        # The first folds are then those of scikit-learn's splitter with this seed.
         seeds[0] = seed
     rounds = [(codes, evaluation_folds(classes, codes, groups, seeds[0]))]
     with warnings.catch_warnings(action="ignore"):  # The first split has said all there is to say.
@@ -129,7 +128,7 @@ def run(
 
 def _permuted(codes: Codes, groups: Indices | None, rng: np.random.Generator) -> Array:
     """Whole groups swap labels if each has one, and otherwise labels move within their group."""
-    groups = np.arange(len(codes)) if groups is None else groups
+    groups = units_of(groups, len(codes))
     labels = codes[np.unique(groups, return_index=True)[1]]
     if np.array_equal(labels[groups], codes):
         return rng.permutation(labels)[groups]

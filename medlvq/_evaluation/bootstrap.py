@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.stats import norm, t
 
+from medlvq._data.folds import units_of, units_per_class
 from medlvq._evaluation.folds import Design, Result
 from medlvq._util.typing import Array, Codes, Floats
 from medlvq.objectives._objective import Objective
@@ -42,13 +43,8 @@ def replicates(design: Design, codes: Codes, result: Result, seed: int) -> dict[
 
 def interval(values: Floats, centre: float, design: Design, codes: Codes) -> tuple[float, float]:
     """The 95% percentile interval, expanded for small samples as by Hesterberg (2015)."""
-    units = np.arange(len(codes)) if design.groups is None else design.groups
-    n = max(
-        np.sort(np.bincount(np.unique(np.c_[codes, units], axis=0)[:, 0]))[
-            : len(design.classes) // 2
-        ].sum(),
-        3,
-    )
+    counts = np.sort(units_per_class(codes, units_of(design.groups, len(codes))))
+    n = max(counts[: len(design.classes) // 2].sum(), 3)  # those of the rarer classes
     # The folds share most of their training objects, so their errors are not quite independent.
     tail = norm.cdf(np.sqrt(_SHARING * n / (n - 1)) * t.ppf(0.025, n - 1))
     low, middle, high = np.quantile(values, [tail, 0.5, 1 - tail])
@@ -62,7 +58,7 @@ def interval(values: Floats, centre: float, design: Design, codes: Codes) -> tup
 def _weights(design: Design, size: int, seed: int) -> Iterator[Floats]:
     """Some replicates at a time, as columns."""
     rng, n_classes = np.random.default_rng(seed), len(design.classes)
-    units = np.arange(size) if design.groups is None else design.groups
+    units = units_of(design.groups, size)
     width = max(1, 2**21 // (size + 2 * n_classes))
     for start in range(0, _REPLICATES, width):
         count = min(width, _REPLICATES - start)

@@ -5,7 +5,6 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, get_tags
 
@@ -13,13 +12,13 @@ from medlvq._base.classifier import ProximityClassifier
 from medlvq._base.training import read_training
 from medlvq._columns.inputs import layers_of, read_training_matrix
 from medlvq._columns.metric import is_precomputed, named_metrics
-from medlvq._columns.sources import MetricSource
+from medlvq._columns.sources import MetricSource, working_bytes
 from medlvq._data.ids import as_text, has_ids, row_ids
 from medlvq._util.checks import require_memory
 from medlvq._util.typing import Array, Codes, Indices
 from medlvq.proximity._base import Proximity
 from medlvq.proximity._cached import Cached, as_proximity
-from medlvq.proximity._digest import digest
+from medlvq.proximity._digest import digest, learned_by
 
 
 class Data:
@@ -49,9 +48,8 @@ class Data:
         )
         # By the identity of a metric: it, the objects as it reads them, and any matrix of them all.
         self._metrics: dict[Any, tuple[Proximity, Array, Array | None]] = {}
-        self._plans: dict[
-            Any, dict[Any, Any]
-        ] = {}  # for each model, its metrics' identities by name
+        # For each model, its metrics' identities by name.
+        self._plans: dict[Any, dict[Any, Any]] = {}
 
     def measure(
         self, codes: Codes, trainings: list[Indices], n_jobs: int | None, verbose: int
@@ -71,7 +69,7 @@ class Data:
             name: {key: _identity(spec) for key, spec in own.items()} for name, own in specs.items()
         }
         n_metrics = len({identity for plan in plans.values() for identity in plan.values()})
-        fits = 8 * self.size**2 * n_metrics <= 2 * get_config()["working_memory"] * 2**20
+        fits = 8 * self.size**2 * n_metrics <= 2 * working_bytes()
         for name, own in specs.items():
             # A metric that learns from labels stays with the model, whose folds learn it again.
             if fits and not any(as_proximity(spec)._learns_labels for spec in own.values()):
@@ -98,7 +96,7 @@ class Data:
         (source,) = read_training(model, self.X, codes).sources
         assert isinstance(source, MetricSource)
         learned = (source.learned_from(rows, codes).proximity for rows in trainings)
-        is_fixed = len({_learned(own) for own in (source.proximity, *learned)}) == 1
+        is_fixed = len({digest(learned_by(own)) for own in (source.proximity, *learned)}) == 1
         return (
             source.proximity,
             source.objects,
@@ -143,9 +141,8 @@ class Data:
                 }
                 model.metric, identities = modes.get(None, modes), list(plan.values())
             elif not hasattr(type(model), "prototype_metrics_"):
-                identities = identities[
-                    :1
-                ]  # Of several matrices, a model that takes one gets the first.
+                # Of several matrices, a model that takes one gets the first.
+                identities = identities[:1]
             if not identities:
                 yield name, model, *(_safe_indexing(self.X, rows) for rows in (train, test))
             else:
@@ -162,7 +159,3 @@ def _identity(spec: Any) -> Any:
     if proximity._is_users:
         return id(proximity.f), proximity.is_similarity
     return digest(proximity)
-
-
-def _learned(proximity: Proximity) -> bytes:
-    return digest({name: part for name, part in vars(proximity).items() if name.endswith("_")})

@@ -1,7 +1,7 @@
 """A fitted model, and the path from new objects to their labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -39,7 +39,7 @@ class Predictor:
     head: Head
     cut: Cut = field(default_factory=Cut)
     class_count: Floats | None = None  # the weight of each class; version 1 files lack it
-    # What the fit reports and prediction does not need, by the name of the public attribute.
+    # What the fit reports and the scores do not need, by the name of the public attribute.
     record: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -64,13 +64,16 @@ class Predictor:
                     blocks = MatrixSource(matrix, metric.is_similarity).blocks(rows)
                 elif len(rows):
                     objects = inputs.read_objects(layer, metric.proximity)
-                    known: Any = {
-                        "training_rows": rows,
-                        "largest": metric.largest,
-                        "name": metric.name,
-                    }
-                    source = MetricSource(metric.proximity, objects, kept, n_threads, n_jobs)
-                    blocks = replace(source, **known).blocks()
+                    blocks = MetricSource(
+                        metric.proximity,
+                        objects,
+                        kept,
+                        n_threads,
+                        n_jobs,
+                        training_rows=rows,
+                        largest=metric.largest,
+                        name=metric.name,
+                    ).blocks()
             if len(rows):
                 streams.append(self._cleaned(metric, blocks))
         return streams[0] if len(streams) == 1 else side_by_side(streams)

@@ -73,9 +73,6 @@ class Features:
     scales: Floats | None = None
 
     def of(self, values: Floats, prototypes: Prototypes) -> Floats:
-        if self.form == "ranked":
-            (metric,) = prototypes.metrics
-            return metric.ranked(values)
         if self.form != "values":
             values = prototypes.convert(getattr(FittedMetric, self.form), values)
         if self.centres is None or self.scales is None:

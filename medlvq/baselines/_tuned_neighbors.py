@@ -8,6 +8,7 @@ import numpy as np
 from medlvq._base.classifier import ProximityClassifier
 from medlvq._base.problem import read_problem
 from medlvq._base.training import read_training
+from medlvq._data.folds import units_of
 from medlvq._predictor.heads import Votes
 from medlvq._predictor.predictor import winners
 from medlvq._predictor.prototypes import Features
@@ -32,7 +33,7 @@ class TunedKNeighbors(ProximityClassifier):
         training = read_training(self, X, y, None, groups)
         problem, (source,) = read_problem(self, training, trains_at_zero=False), training.sources
         codes, n_classes = problem.codes, len(problem.classes)
-        units = np.arange(len(codes)) if problem.groups is None else problem.groups
+        units = units_of(problem.groups, len(codes))
         most = max(1, min(_MOST_NEIGHBOURS, len(codes) - np.bincount(units).max()))
         voters = np.empty((len(codes), most), np.intp)
         for rows, block in source.blocks():

@@ -109,9 +109,8 @@ class Settings:
         estimator = getattr(medlvq, MODELS[name])
         if name not in TUNED_MODELS:
             model = estimator(metric=metric)
-            model.verbose = int(
-                verbose
-            )  # the baselines have no such argument, but they measure too
+            # The baselines have no such argument, but they measure too.
+            model.verbose = int(verbose)
             return model
         is_total = name == "maxent" and self.prototypes != "auto"
         size = self.prototypes * n_classes if is_total else self.prototypes

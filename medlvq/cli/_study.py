@@ -102,6 +102,7 @@ class Study:
         return dict(zip(self.classes.tolist(), np.bincount(self.codes).tolist(), strict=True))
 
     def warn_of_stray_labels(self) -> None:
+        """A mistyped label makes a class of its own, and a model would give it a prototype."""
         if strays := [label for label, size in self.class_sizes.items() if size == 1]:
             warnings.warn(
                 f"There is only one object for {some_of(strays)}; check the spelling.", stacklevel=2

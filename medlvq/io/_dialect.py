@@ -154,10 +154,9 @@ def find_decimal(numbers: list[tuple[int, int, str]], usual: str) -> str:
             _GROUPED_OR_DECIMAL.fullmatch(cell) for *_, cell in marked
         ):
             line, _, cell = marked[0]
+            place = f"line {line}: " if line > 0 else ""
             raise ValueError(
-                f"line {line}: "
-                * (line > 0)
-                + f"{mark!r} in {cell!r} could be a decimal mark or a thousands "
+                f"{place}{mark!r} in {cell!r} could be a decimal mark or a thousands "
                 "separator; save the numbers ungrouped, or with four decimals"
             )
         return mark

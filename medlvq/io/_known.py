@@ -12,6 +12,11 @@ from medlvq.io._ids import is_likely_id_heading, tidy
 Head = Sequence[list[str]]
 
 
+def is_diagonal_constant(rows: Head, first_column: int = 0) -> bool:
+    """Whether one text runs down the diagonal, as in a square of objects against themselves."""
+    return len({"".join(row[at : at + 1]) for at, row in enumerate(rows, first_column)}) == 1
+
+
 @dataclass(frozen=True)
 class KnownIds:
     """Each method answers None where the ids cannot tell, and then the spelling must."""
@@ -34,8 +39,7 @@ class KnownIds:
 
     def _is_bare_square(self, head: Head) -> bool:
         """Whole distances may all be ids as well. A constant diagonal shows that they are not."""
-        diagonal = {"".join(row[place : place + 1]) for place, row in enumerate(head)}
-        return self.needed is None and len(diagonal) == 1 and is_number(head[0][0])
+        return self.needed is None and is_diagonal_constant(head) and is_number(head[0][0])
 
     def _is_header(self, cells: list[str], rows: Head) -> bool:
         names = [tidy(cell) for cell in cells]

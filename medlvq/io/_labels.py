@@ -12,7 +12,7 @@ import pandas as pd
 from medlvq._util.messages import Message, naming_file, option, quoted, some_of
 from medlvq.io._dialect import is_number
 from medlvq.io._ids import fold, is_id_heading, is_likely_id_heading, tidy, unique_ids
-from medlvq.io._sheet import SheetRow, read_sheet
+from medlvq.io._sheet import SheetRow, read_sheet, refuse_wider_row
 
 _HEAD_ROWS = 100
 _INSDC_MISSING = ("not applicable", "missing", "not collected", "not provided", "restricted access")
@@ -67,12 +67,7 @@ class Samples:
             self._sheet = read_sheet(path)
             self._header, self._rows = header, rows = _split_header(self._sheet, column)
             for row in rows:
-                if len(row.cells) > len(header):
-                    raise ValueError(
-                        f"line {row.line} has {len(row.cells)} cells but the header has "
-                        f"{len(header)}; give every column a heading, and quote text that holds "
-                        "the separator"
-                    )
+                refuse_wider_row(row, header)
             self._id_at = _id_column(header, rows, column)
             if column is not None:
                 _label_column(header, self._id_at, column)

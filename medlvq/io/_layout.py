@@ -11,7 +11,7 @@ import pandas as pd
 from medlvq._util.messages import Message, option
 from medlvq.io._dialect import BLANKS, is_number, is_word
 from medlvq.io._ids import is_likely_id_heading
-from medlvq.io._known import Head, KnownIds
+from medlvq.io._known import Head, KnownIds, is_diagonal_constant
 
 # For each kind of table: whether it has a header, and whether its rows begin with an id.
 TABLES = {
@@ -83,8 +83,12 @@ def refuse_ids_read_as_values(matrix: pd.DataFrame, format: str, head: Head) -> 
             continue
         texts = head[0] if part == "row" else [row[0] for row in head[has_header:]]
         if _may_be_ids(edge, rest, texts):
-            choice = _OPTION[other], " for ids, or ", _OPTION[format], " for values"
-            raise ValueError(Message(f"the first {part} could hold ids or values; pass ", *choice))
+            raise _ids_or_values(part, other, format)
+
+
+def _ids_or_values(part: str, if_ids: str, if_values: str) -> ValueError:
+    choice = _OPTION[if_ids], " for ids, or ", _OPTION[if_values], " for values"
+    return ValueError(Message(f"the first {part} could hold ids or values; pass ", *choice))
 
 
 def _may_be_ids(edge: np.ndarray, rest: np.ndarray, texts: list[str]) -> bool:
@@ -250,7 +254,7 @@ def _names_by_number(head: Head) -> bool:
         return False
     if is_word(first[0]) and (set(starts) <= set(first[1:]) or all(map(is_number, starts))):
         # Numbers after a word are ids if they are distinct, unless they begin a row of a square.
-        is_row = len({"".join(row[at : at + 1]) for at, row in enumerate(head, 1)}) == 1
+        is_row = is_diagonal_constant(head, 1)
         are_alike = (
             are_whole or len({cell[:5] for cell in first[1:]}) == 1 or set(starts) <= set(first[1:])
         )
@@ -266,12 +270,11 @@ def _names_by_number(head: Head) -> bool:
 def _refuse_doubtful_corner(header: list[str], rows: Head) -> None:
     """A word before a header of numbers may head the ids of the rows, or be an id itself."""
     starts = [row[0] for row in rows]
-    is_square = len({"".join(row[at : at + 1]) for at, row in enumerate(rows)}) == 1 < len(rows)
+    is_square = len(rows) > 1 and is_diagonal_constant(rows)
     is_odd = header[1:] and is_word(header[0]) and all(map(is_number, header[1:]))
     are_alike = all(map(str.isdigit, starts)) or {cell[:5] for cell in starts} == {header[-1][:5]}
     if is_odd and are_alike and not is_square and len(set(starts)) == len(starts):
-        choice = _OPTION["table"], " for ids, or ", _OPTION["no-row-ids"], " for values"
-        raise ValueError(Message("the first column could hold ids or values; pass ", *choice))
+        raise _ids_or_values("column", "table", "no-row-ids")
 
 
 def _has_row_ids(header: list[str], rows: Head) -> bool:
@@ -281,9 +284,8 @@ def _has_row_ids(header: list[str], rows: Head) -> bool:
     if not header:
         # Ids may be words and numbers mixed; a square has then one more column than rows.
         n_words = sum(map(is_word, starts))
-        diagonal = {"".join(row[at : at + 1]) for at, row in enumerate(rows, 1)}
         return n_words > 1 or (
-            n_words == 1 and (len(rows[0]) == len(rows) + 1 or len(diagonal) == 1)
+            n_words == 1 and (len(rows[0]) == len(rows) + 1 or is_diagonal_constant(rows, 1))
         )
     return bool(
         not header[0]

@@ -11,7 +11,7 @@ from medlvq._util.messages import Message, option, quoted, some_of
 from medlvq.io._dialect import BLANKS, is_number, is_word
 from medlvq.io._ids import fold, is_id_heading, is_likely_id_heading, tidy
 from medlvq.io._records import Records
-from medlvq.io._sheet import SheetRow
+from medlvq.io._sheet import SheetRow, refuse_wider_row
 from medlvq.proximity._kinds import KINDS
 
 _LABEL_HEADINGS = ("label", "class", "target")
@@ -56,12 +56,7 @@ class ObjectTable:
             header or [f"column {at + 1}" for at in range(len(widest.cells))],
             rows,
         )
-        if len(widest.cells) > len(self.header):
-            raise ValueError(
-                f"line {widest.line} has {len(widest.cells)} cells but the header has "
-                f"{len(self.header)}; give every column a heading, and quote text that holds "
-                "the separator"
-            )
+        refuse_wider_row(widest, self.header)
         if request.kind == "abundances" and self._has_samples_across():
             self._turn()
 

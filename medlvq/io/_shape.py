@@ -95,7 +95,8 @@ def complete_square(matrix: np.ndarray) -> bool:
 
     Returns whether the diagonal was given.
     """
-    if not (has_diagonal := not np.isnan(matrix.diagonal()).all()):
+    has_diagonal = not np.isnan(matrix.diagonal()).all()
+    if not has_diagonal:
         np.fill_diagonal(matrix, 0)
     for view in (matrix, matrix.T):
         half = [row[i + 1 :] for i, row in enumerate(view)]

@@ -29,6 +29,14 @@ class SheetRow(NamedTuple):
         return self.cells[at] if at < len(self.cells) else ""
 
 
+def refuse_wider_row(row: SheetRow, header: list[str]) -> None:
+    if len(row.cells) > len(header):
+        raise ValueError(
+            f"line {row.line} has {len(row.cells)} cells but the header has {len(header)}; "
+            "give every column a heading, and quote text that holds the separator"
+        )
+
+
 def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm")
 

@@ -8,6 +8,7 @@ import numpy as np
 from medlvq._base.problem import Problem
 from medlvq._base.validation import validate
 from medlvq._columns.candidates import Candidates
+from medlvq._data.folds import units_of
 from medlvq._predictor.predictor import Predictor
 from medlvq._util.typing import Array, Floats, Indices
 from medlvq.lvq._codebook import Options
@@ -49,7 +50,7 @@ def _values_as_if_new(model: Predictor, problem: Problem, candidates: Candidates
     """
     rows, codes, is_present = model.prototypes.rows, problem.codes, problem.weights > 0
     values = candidates.values(rows)
-    units = np.arange(len(codes)) if problem.groups is None else problem.groups
+    units = units_of(problem.groups, len(codes))
     if (
         10 * np.bincount(codes, np.isin(units, units[rows])) > np.bincount(codes, is_present)
     ).any():

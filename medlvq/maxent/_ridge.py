@@ -17,6 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, eigh, lapack
 
+from medlvq._data.folds import units_of
 from medlvq._util.typing import Floats, Indices
 
 _JITTER = 1e-6  # keeps the penalty regular where two landmarks are the same object
@@ -166,7 +167,7 @@ def _shared(groups: Indices | None) -> list[Indices]:
 
 def _blocks(n_objects: int, n_landmarks: int, groups: Indices | None) -> list[Indices]:
     """Whole groups of objects, about as many at a time as make half a square."""
-    units = np.arange(n_objects) if groups is None else groups
+    units = units_of(groups, n_objects)
     order, height = np.argsort(units, kind="stable"), max(2**17 // n_landmarks, n_landmarks // 2)
     starts = np.unique(np.searchsorted(units[order], units[order[::height]]))
     return np.split(order, starts[1:])

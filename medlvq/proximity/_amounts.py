@@ -7,10 +7,9 @@ import numpy as np
 from medlvq._native import core
 from medlvq._util.checks import check_choice
 from medlvq._util.typing import Array, Floats
-from medlvq.proximity._base import check_table
+from medlvq.proximity._base import read_vectors
 from medlvq.proximity._field import FieldMetric, spreads_of, threaded_cdist
 from medlvq.proximity._tables import packed
-from medlvq.proximity._values import as_real_array, check_finite, dense
 
 _N_QUANTILES = 65
 
@@ -35,9 +34,7 @@ class _RowMetric(FieldMetric):
     _takes_table = True
 
     def _read(self, X: Any) -> Array:
-        rows = check_table(as_real_array(dense(X)))
-        check_finite(rows)
-        return rows
+        return read_vectors(X)
 
 
 class Abundance(_RowMetric):

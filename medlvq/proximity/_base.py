@@ -10,7 +10,7 @@ from medlvq._native import thread_count
 from medlvq._util.typing import Array, Floats
 from medlvq.proximity._measuring import Measurer, Side
 from medlvq.proximity._store import Store
-from medlvq.proximity._values import dense
+from medlvq.proximity._values import as_real_array, check_finite, dense
 
 
 class Proximity(BaseEstimator):
@@ -73,6 +73,12 @@ class Proximity(BaseEstimator):
 
     def _block(self, A: Array, B: Array, n_threads: int) -> Array:
         raise NotImplementedError
+
+
+def read_vectors(X: Any) -> Array:
+    vectors = check_table(as_real_array(dense(X)))
+    check_finite(vectors)
+    return vectors
 
 
 def check_table(table: Array) -> Array:

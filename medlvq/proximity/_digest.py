@@ -29,11 +29,10 @@ def digest(value: Any) -> bytes:
         items = value.items() if isinstance(value, Mapping) else value
         return _hashed("unordered", *sorted(map(digest, items)))
     if isinstance(value, BaseEstimator):
-        learned = {name: part for name, part in vars(value).items() if name.endswith("_")}
         settings = value.get_params(deep=False)
         if "f" in settings:
             settings["f"] = function_name(settings["f"])
-        return digest((type(value).__name__, settings, learned))
+        return digest((type(value).__name__, settings, learned_by(value)))
     try:
         return _hashed("pickle", joblib.hash(value).encode())
     except Exception as error:  # an object's own pickling may raise anything
@@ -41,6 +40,10 @@ def digest(value: Any) -> bytes:
             f"Cached knows objects by their content, and a {type(value).__name__} cannot be "
             "pickled. Pass text or arrays, and let the metric build its objects from them."
         ) from error
+
+
+def learned_by(estimator: BaseEstimator) -> dict[str, Any]:
+    return {name: part for name, part in vars(estimator).items() if name.endswith("_")}
 
 
 def function_name(function: Any) -> Any:

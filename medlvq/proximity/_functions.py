@@ -49,10 +49,8 @@ class Pairwise(Proximity):
             try:
                 values.extend(self.f(a, b) for b in columns)
             except Exception as error:
-                vars(error)["medlvq_pair"] = (
-                    place,
-                    len(values),
-                )  # for the caller, who knows the rows
+                # The caller knows which rows these are, and names them.
+                vars(error)["medlvq_pair"] = place, len(values)
                 raise
             if not set(map(type, values)) <= {float, int, np.float64}:
                 for b, value in zip(columns, values, strict=True):

@@ -62,9 +62,8 @@ class Measurer:
     n_threads: int | None = None
     n_jobs: int | None = None
     verbose: int = 0
-    check: Callable[[Array, Indices, Indices], None] = lambda *_: (
-        None
-    )  # each tile, before it is kept
+    # It sees each tile before that is kept.
+    check: Callable[[Array, Indices, Indices], None] = lambda *_: None
 
     def block(self, rows: Side, columns: Side) -> Floats:
         """`rows` and `columns` are known to be the same objects if they are one `Side`."""

@@ -11,9 +11,8 @@ from sklearn.exceptions import DataConversionWarning
 from medlvq._native import core
 from medlvq._util.extras import needs_extra
 from medlvq._util.typing import Array, Floats
-from medlvq.proximity._base import Proximity, check_table
+from medlvq.proximity._base import Proximity, read_vectors
 from medlvq.proximity._tables import packed
-from medlvq.proximity._values import as_real_array, check_finite, dense
 
 # With fewer features SciPy's direct sums are as quick as a matrix product, and more exact.
 _BLAS_FEATURES = 16
@@ -41,9 +40,7 @@ class VectorMetric(Proximity):
         self.name = name
 
     def _read(self, X: Any) -> Array:
-        vectors = check_table(as_real_array(dense(X)))
-        check_finite(vectors)
-        return vectors
+        return read_vectors(X)
 
     def _learn(self, objects: Array, y: Any) -> None:
         if self.name in _OF_BITS and objects.dtype != bool and not np.isin(objects, (0, 1)).all():
