@@ -1,5 +1,7 @@
 """The similarities and the named metrics, against known values and other libraries."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from problems import assert_same_model, each
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 
-from medlvq import KNeighbors, MedianLVQ
+from medlvq import KernelMaxEnt, KNeighbors, MedianLVQ
 from medlvq.proximity import Counting, Lin, ResidualEntropy, Tversky, ValueDifference
 from medlvq.proximity._cached import as_proximity
 
@@ -96,10 +98,13 @@ def test_each_works_as_a_metric_and_learns_from_the_training_rows_alone(make, me
     rng = np.random.default_rng(0)
     X, Q = (rng.random((2, 50, 7)) < 0.4).astype(int)
     y = X[:, 0] ^ (rng.random(50) < 0.2)
+    # A fit that validates learns such a metric again in each fold, as no matrix can.
+    if measure._learns_labels and hasattr(make(), "guide"):
+        make = partial(make, guide=None)
     model = make(metric=measure).fit(X, y)
     assert not hasattr(measure, "n_features_in_")
-    if measure._learns_labels and hasattr(model, "metric_importances_"):
-        return  # These validate, and learn the metric again in each fold, as no matrix can.
+    if measure._learns_labels and isinstance(model, KernelMaxEnt):
+        return
     fitted = as_proximity(measure).fit(X, y)
     metric = "precomputed_similarity" if measure.is_similarity else "precomputed"
     expected = make(metric=metric).fit(fitted.pairwise(X, X), y)

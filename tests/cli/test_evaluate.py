@@ -2,13 +2,19 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import medlvq
+from medlvq._data.folds import encode_groups, evaluation_folds
+from medlvq._evaluation.folds import Design
 from medlvq.cli import _comparison
 from medlvq.cli._models import MODELS
+from medlvq.cli._study import Study
+from medlvq.objectives._measures import NAMED
 
 ROWS = [
     "lvq",
@@ -52,6 +58,28 @@ def test_the_table_agrees_with_scikit_learn(command, matrix, samples, name, scor
     scores = cross_val_score(medlvq.KNeighbors(), X, y, cv=folds, scoring=scoring)
     cell = rows(command(f"evaluate d.csv samples.csv {options}"))["knn"][name]
     assert cell == f"{scores.mean():z.3f} ± {scores.std(ddof=1):.3f}"
+
+
+def test_measures_of_a_fold_that_lacks_a_class():
+    truth, predicted, scores = np.array([0, 0, 1, 1, 1]), np.array([0, 2, 1, 0, 1]), np.eye(5, 3)
+    measures = {name: NAMED[name] for name in ("accuracy", "balanced_accuracy", "mcc")}
+    design = Design(np.arange(3), 1, None, measures, tolerant=False)
+    found = design.measure(truth, predicted, scores)
+    assert found["accuracy"] == pytest.approx(3 / 5)
+    assert found["balanced_accuracy"] == pytest.approx(7 / 12)
+    assert found["mcc"] == pytest.approx(metrics.matthews_corrcoef(truth, predicted))
+    assert np.isnan(design.measure(truth[:2], predicted[:2], scores[:2])["mcc"])
+
+
+@pytest.mark.parametrize(("column", "n_folds"), [("patient", 4), ("site", 3)])
+def test_a_group_stays_in_one_fold(matrix, samples, column, n_folds):
+    study = Study.join(matrix, samples["kind"], samples[column][::-1], is_similarity=False)
+    classes, codes = np.unique(study.labels, return_inverse=True)
+    folds = evaluation_folds(classes, codes, encode_groups(study.groups, 30), seed=0)
+    groups = samples[column].to_numpy()
+    assert len(folds) == n_folds
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(30))
+    assert all(set(groups[train]).isdisjoint(groups[test]) for train, test in folds)
 
 
 def test_groups_come_from_the_label_table(command):

@@ -22,7 +22,9 @@ def test_every_model_predicts_from_its_file(command, matrix, samples, name, simi
     values.to_csv("d.csv")
     fitted = command(f"fit d.csv y.csv -o m.json --model {name} {'--similarity' * similarity}")
     assert MODELS[name] in fitted.out
-    assert command("info m.json").out.startswith(fitted.out)
+    info = command("info m.json").out
+    # Only `info` lists the many prototypes of a kernel model.
+    assert info.startswith(fitted.out) if name == "kernel" else info == fitted.out
 
     values.iloc[:, ::-1].to_csv("new.csv")
     predicted = table(command("predict m.json new.csv"))

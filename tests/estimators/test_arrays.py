@@ -330,15 +330,20 @@ def test_a_users_metric_that_misbehaves(make):
     x, y = list(range(12)), [0, 1] * 6
     with pytest.raises(ZeroDivisionError):
         make(metric=lambda a, b: 1 / (a - b)).fit(x, y).predict(x)
+    # A k-NN's fit evaluates only five columns, to look at them.
+    second, width = (2, 5) if hasattr(make(), "n_neighbors") else (1, 12)
     for metric, message in [
         (
             lambda a, b: np.nan if (a, b) == (5, 3) else abs(a - b),
             r"\(X\[5\], training object 3\) is NaN",
         ),
-        (lambda a, b: a - b, r"Negative values.*\(X\[0\], training object \d\).*is_similarity"),
+        (
+            lambda a, b: a - b,
+            rf"Negative values.*\(X\[0\], training object {second}\).*is_similarity",
+        ),
         (lambda a, b: [a, b], r"\[0, 0\] for the pair \(0, 0\)"),
         (lambda a, b: None, "None for the pair"),
-        (Batched(lambda A, B: np.ones(len(A))), r"shape \(12,\).*shape \(12, \d+\)"),
+        (Batched(lambda A, B: np.ones(len(A))), rf"shape \(12,\).*shape \(12, {width}\)"),
     ]:
         with pytest.raises(ValueError, match=message):
             make(metric=metric).fit(x, y).predict(x)

@@ -59,7 +59,10 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
 def test_ids_and_labels_stay_text(write):
     texts = ["001", "1e5", "NA", "None", "=1+1", "<script>", "$x$"]
     path = write("id,label\n" + "".join(f"{text},{text}\n" for text in texts))
-    with pytest.warns(UserWarning, match="'(NA|None)' is read as a label"):
+    with (
+        pytest.warns(UserWarning, match="'NA' is read as a label"),
+        pytest.warns(UserWarning, match="'None' is read as a label"),
+    ):
         assert read_labels(path).to_dict() == {text: text for text in texts}
 
 
